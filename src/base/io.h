@@ -1,0 +1,19 @@
+/* Whole reads and writes on descriptors. Each returns 0 or an errno value, and none raises SIGPIPE. */
+#ifndef HD_BASE_IO_H
+#define HD_BASE_IO_H
+
+#include "base/bytes.h"
+
+/* Appends a file's contents. EFBIG if it holds more than `limit` bytes. */
+int hd_read_file(const char *path, size_t limit, hd_bytes *contents);
+
+/* Makes a nameless file in memory that holds `contents` and is closed on exec. */
+int hd_memory_file(const char *label, hd_span contents, int *descriptor);
+/* Appends all that a file from hd_memory_file holds. */
+int hd_read_memory_file(int descriptor, size_t limit, hd_bytes *contents);
+
+/* Both give ETIMEDOUT when the peer is silent for `timeout_ms`, and EPIPE when it has gone. */
+int hd_socket_send(int socket, const void *data, size_t size, int timeout_ms);
+int hd_socket_receive(int socket, void *data, size_t size, int timeout_ms);
+
+#endif

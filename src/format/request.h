@@ -1,0 +1,71 @@
+/* What libheddle asks of heddle-compiler, and what it gets back.
+ *
+ * The compiler keeps nothing between requests. It is started as `heddle-compiler --serve`, with its end of a
+ * socket pair as standard input, answers each request with one message, and ends on EOF or after an idle
+ * second. It may therefore be gone by the time a request is sent. */
+#ifndef HD_FORMAT_REQUEST_H
+#define HD_FORMAT_REQUEST_H
+
+#include "format/facts.h"
+
+/* Identifies the sources that both programs were built from. */
+extern const uint64_t hd_build_id;
+
+typedef enum hd_message_kind {
+    HD_MESSAGE_PARSE = 1, /* an hd_parse_request, answered by HD_MESSAGE_MODULE */
+    HD_MESSAGE_BUILD,     /* an hd_build_request, answered by HD_MESSAGE_OUTPUT */
+    HD_MESSAGE_MODULE,    /* an hd_module */
+    HD_MESSAGE_OUTPUT,    /* the bytes that the request's `output` asked for */
+    /* The failures. Each holds a message for the user, with no NUL. */
+    HD_MESSAGE_COMPILE_ERROR,
+    HD_MESSAGE_BAD_REQUEST, /* an unknown architecture or pass, or another build */
+    HD_MESSAGE_FATAL,       /* the compiler failed or crashed, and ends after this message */
+} hd_message_kind;
+
+enum { HD_MESSAGE_MAGIC = 0x4c444548, HD_MAX_MESSAGE_BYTES = 1 << 30, HD_MAX_COMPILE_SECONDS = 300 };
+
+/* Precedes each message. The layout is the same in every build, so that a mismatch can be told. */
+typedef struct hd_message_header {
+    uint32_t magic;
+    uint32_t kind; /* an hd_message_kind */
+    uint64_t build_id;
+    uint64_t size; /* of what follows */
+} hd_message_header;
+
+typedef struct hd_parse_request {
+    const char *path;      /* the file; with `source`, only the name that messages use */
+    const char *source;    /* or NULL */
+    const char *directory; /* what relative paths start from, or NULL */
+    uint32_t define_count, include_dir_count;
+    const char **defines; /* NAME or NAME=VALUE */
+    const char **include_dirs;
+} hd_parse_request;
+
+/* A parsed file. It serves every target and every option. */
+typedef struct hd_module {
+    hd_span bitcode;
+    const char *warnings; /* empty if there are none */
+    uint32_t kernel_count;
+    hd_signature *kernels; /* in source order */
+} hd_module;
+
+typedef enum hd_output_kind { HD_OUTPUT_IMAGE, HD_OUTPUT_LLVM, HD_OUTPUT_ASSEMBLY } hd_output_kind;
+
+typedef struct hd_build_request {
+    hd_span bitcode;
+    hd_signature kernel;
+    hd_facts facts;
+    const char *arch;   /* "x86-64-v3" */
+    bool tune_for_host; /* schedule for this processor; the instruction set is still `arch` */
+    uint32_t level;     /* 0 to 2 */
+    bool fast_math;
+    bool verify;            /* run LLVM's verifier after every pass */
+    uint32_t output;        /* an hd_output_kind */
+    const char *stop_after; /* with HD_OUTPUT_LLVM: the last pass to run, or NULL for all */
+} hd_build_request;
+
+void hd_code_parse_request(hd_codec *codec, hd_parse_request *request);
+void hd_code_module(hd_codec *codec, hd_module *module);
+void hd_code_build_request(hd_codec *codec, hd_build_request *request);
+
+#endif
