@@ -1,0 +1,475 @@
+/* Heddle's host interface, in strict C11 that C++20 reads too. docs/host.md is its manual.
+ *
+ * What holds for every call:
+ * - It is thread-safe, and does not block unless its comment says so.
+ * - One that can fail returns an hd_status, leaves the cause in hd_last_error(), and zeroes what it was to
+ *   make. Any can give HD_ERR_ARGUMENT or HD_ERR_MEMORY; comments name the other errors.
+ * - An object that it makes belongs to the caller, who ends with hd_release. Objects and queued work hold
+ *   what they need, so any order of release is safe. Objects do not survive fork.
+ * - It copies what it keeps of a descriptor. A NULL descriptor or a zero field means the default.
+ *
+ * Descriptors and info structs only ever grow at the end. The inline NAME passes the struct's size to the
+ * exported NAME_sized, so a program keeps working with a later library. Enum numbers never change. */
+#ifndef HEDDLE_HEDDLE_H
+#define HEDDLE_HEDDLE_H
+
+#include <heddle/types.h>
+
+#define HD_VERSION_MAJOR 0
+#define HD_VERSION_MINOR 1
+#define HD_VERSION_PATCH 0
+
+#ifdef __GNUC__
+#define HD_API __attribute__((visibility("default")))
+#else
+#define HD_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The library's version, as "0.1.0". */
+HD_API const char *hd_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum hd_status {
+    HD_OK = 0,
+    HD_ERR_ARGUMENT = 1,     /* a wrong argument, selector, view or grid */
+    HD_ERR_COMPILE = 2,      /* the source is unreadable or refused, or the compiler is missing or failed */
+    HD_ERR_UNSUPPORTED = 3,  /* a sound request that this device or this version cannot serve */
+    HD_ERR_NO_DEVICE = 4,    /* no usable device matches the selector */
+    HD_ERR_MEMORY = 5,       /* host or device memory ran out */
+    HD_ERR_KERNEL_FAULT = 6, /* a kernel's assertion failed */
+    HD_ERR_DEVICE_LOST = 7,  /* the device can do no more work */
+    HD_ERR_SYSTEM = 8        /* the operating system refused something other than memory */
+} hd_status;
+
+/* "HD_ERR_COMPILE" and so on. Never NULL. */
+HD_API const char *hd_status_name(hd_status status);
+
+/* The message of this thread's last failure, or "". It stays valid until this thread's next failure. */
+HD_API const char *hd_last_error(void);
+
+/* ---- Objects ---- */
+
+typedef struct hd_context hd_context;
+typedef struct hd_device hd_device;
+typedef struct hd_program hd_program;
+typedef struct hd_kernel hd_kernel;
+typedef struct hd_buffer hd_buffer;
+typedef struct hd_stream hd_stream;
+typedef struct hd_event hd_event;
+typedef struct hd_blob hd_blob;
+
+/* Adds a reference to any of the objects above, and returns it. NULL is ignored. */
+HD_API void *hd_retain(void *object);
+
+/* Drops a reference. NULL is ignored. Dropping the last one to a stream or a device waits for the work that
+ * is queued there; a buffer or a kernel is freed once its work has run. HD_RELEASE checks types. */
+HD_API void hd_release(void *object);
+
+/* ---- Contexts ---- */
+
+typedef enum hd_optimization {
+    HD_OPTIMIZE_DEFAULT = 0, /* a program takes its context's level, and a context HD_OPTIMIZE_O2 */
+    HD_OPTIMIZE_O0 = 1,
+    HD_OPTIMIZE_O1 = 2,
+    HD_OPTIMIZE_O2 = 3
+} hd_optimization;
+
+/* An option that is inherited unless it is set. */
+typedef enum hd_switch { HD_DEFAULT = 0, HD_ON = 1, HD_OFF = 2 } hd_switch;
+
+typedef struct hd_context_desc {
+    const char *device;   /* the selector that NULL stands for; else $HEDDLE_DEVICE, else "best" */
+    const char *compiler; /* the path of heddle-compiler; else $HEDDLE_COMPILER, else the library's own */
+    hd_optimization optimization;
+    hd_switch fast_math;         /* off by default */
+    hd_switch verify;            /* check the IR after every pass; off by default */
+    uint32_t ignore_environment; /* nonzero: read no HEDDLE_ variable */
+} hd_context_desc;
+
+/* Makes a context: the options and the compiler that devices and programs share. It starts nothing. */
+HD_API hd_status hd_context_create_sized(const hd_context_desc *desc, size_t desc_size, hd_context **context);
+static inline hd_status hd_context_create(const hd_context_desc *desc, hd_context **context) {
+    return hd_context_create_sized(desc, sizeof *desc, context);
+}
+
+/* ---- Devices ---- */
+
+/* The strings belong to the context or the device that was asked. */
+typedef struct hd_device_info {
+    const char *selector;   /* "cpu:0" */
+    const char *kind;       /* "cpu" */
+    const char *name;       /* the maker's name for it */
+    const char *arch;       /* what kernels are compiled for: "x86-64-v3" */
+    const char *unusable;   /* why it cannot be opened, or NULL; if set, the numbers below may be zero */
+    uint32_t index;         /* among the devices of its kind */
+    uint32_t compute_units; /* on the cpu, the threads that run kernels */
+    uint32_t warp_size;
+    uint32_t max_group_threads;
+    hd_dim max_group_size;
+    uint64_t max_shared_bytes; /* of one group, static and dynamic together */
+    uint64_t max_argument_bytes;
+    uint64_t memory_bytes;
+    uint32_t is_gpu;
+    uint32_t shares_host_memory; /* nonzero if hd_wrap works */
+} hd_device_info;
+
+/* Counts the devices of every kind, usable or not. The first call loads each kind's driver. */
+HD_API hd_status hd_context_device_count(hd_context *context, size_t *count);
+
+/* Describes one of those devices, as it would be opened with no options. */
+HD_API hd_status hd_context_device_info_sized(hd_context *context, size_t index, hd_device_info *info,
+                                              size_t info_size);
+static inline hd_status hd_context_device_info(hd_context *context, size_t index, hd_device_info *info) {
+    return hd_context_device_info_sized(context, index, info, sizeof *info);
+}
+
+/* Opens the device named by "KIND[:INDEX][,key=value...]", or the context's default for NULL. Each call
+ * makes a device of its own, with its own buffers and workers. HD_ERR_NO_DEVICE if there is no such device,
+ * HD_ERR_UNSUPPORTED if it cannot honour an option. */
+HD_API hd_status hd_device_open(hd_context *context, const char *selector, hd_device **device);
+
+/* Describes an open device, with its options applied. */
+HD_API hd_status hd_device_get_info_sized(const hd_device *device, hd_device_info *info, size_t info_size);
+static inline hd_status hd_device_get_info(const hd_device *device, hd_device_info *info) {
+    return hd_device_get_info_sized(device, info, sizeof *info);
+}
+
+/* Each result is borrowed from the argument, and is NULL for NULL. */
+HD_API hd_context *hd_device_context(hd_device *device);
+HD_API hd_stream *hd_device_stream(hd_device *device);
+HD_API hd_device *hd_stream_device(hd_stream *stream);
+HD_API hd_device *hd_buffer_device(hd_buffer *buffer);
+
+/* ---- Types and views ---- */
+
+/* What HD_DIM and HD_TYPE make. hd_type_scalar gives all zeros for a kind that is no scalar. */
+HD_API hd_dim hd_dim_make(int64_t x, int64_t y, int64_t z);
+HD_API hd_type hd_type_scalar(hd_type_kind kind);
+HD_API hd_type hd_type_struct(size_t size, size_t alignment);
+
+/* "f32", "u8", "struct" and so on. Never NULL. */
+HD_API const char *hd_type_name(hd_type type);
+
+/* Elements of a buffer, which the view borrows. Element (x, y, z) lies at byte
+ * offset + x * stride.x + y * stride.y + z * stride.z. The fields may be set by hand: every call checks them
+ * against the buffer. 96 bytes with no padding. */
+typedef struct hd_view {
+    hd_buffer *buffer;
+    hd_type type;
+    int64_t offset; /* in bytes */
+    hd_dim size;    /* in elements */
+    hd_dim stride;  /* in bytes; may be negative or zero */
+    uint64_t flaw;  /* zero, or a code for why the view is invalid; hd_view_check puts it in words */
+    uint64_t reserved;
+} hd_view;
+
+/* Makes a dense, uninitialized buffer, aligned to 256 bytes, and gives its whole view. The caller releases
+ * `view->buffer`. A size with a zero x is empty; any other zero is refused. */
+HD_API hd_status hd_alloc(hd_device *device, hd_type type, hd_dim size, hd_view *view);
+
+/* Like hd_alloc, but uses dense host memory in place, which must outlive the buffer and its queued work.
+ * It never copies: HD_ERR_UNSUPPORTED if the device cannot reach that memory. */
+HD_API hd_status hd_wrap(hd_device *device, void *pointer, hd_type type, hd_dim size, hd_view *view);
+
+typedef enum hd_memory_kind {
+    HD_MEMORY_HOST = 0,  /* an address in this process */
+    HD_MEMORY_DEVICE = 1 /* the device's own kind of address or handle; on the cpu, the same as host */
+} hd_memory_kind;
+
+typedef struct hd_import_desc {
+    const void *pointer;
+    int64_t offset; /* the bytes from `pointer` to element (0, 0, 0) */
+    hd_type type;
+    hd_dim size;
+    hd_dim stride; /* in bytes; all zeros means dense */
+    hd_memory_kind memory;
+    uint32_t read_only; /* nonzero: refuse it as a destination, and for a parameter that is not const */
+    /* Called once, after the last use, on any thread. It may release objects, but must not wait for work.
+     * It is not called if the import fails. */
+    void (*release)(void *user_data);
+    void *user_data;
+} hd_import_desc;
+
+/* The general form of hd_wrap. The buffer spans from the lowest element to the highest. */
+HD_API hd_status hd_import_sized(hd_device *device, const hd_import_desc *desc, size_t desc_size,
+                                 hd_view *view);
+static inline hd_status hd_import(hd_device *device, const hd_import_desc *desc, hd_view *view) {
+    return hd_import_sized(device, desc, sizeof *desc, view);
+}
+
+/* Each of these five gives a view of the same buffer. A wrong call gives an invalid view, which keeps its
+ * `.buffer`, and which every later call refuses with the original reason. Axis 0 is x. */
+
+/* The `count` elements from `start` on, along one axis. */
+HD_API hd_view hd_slice(hd_view view, int axis, int64_t start, int64_t count);
+/* Every `step`th element along one axis. A negative step starts from the last and runs backwards. */
+HD_API hd_view hd_step(hd_view view, int axis, int64_t step);
+/* The elements of a dense view under other extents. */
+HD_API hd_view hd_reshape(hd_view view, hd_dim size);
+/* Swaps two axes. */
+HD_API hd_view hd_transpose(hd_view view, int axis, int other_axis);
+/* The same bytes as another type. If its size differs, rows must be contiguous and size.x changes. */
+HD_API hd_view hd_cast(hd_view view, hd_type type);
+
+/* HD_OK if the view is valid and lies inside its buffer; else HD_ERR_ARGUMENT with the reason. */
+HD_API hd_status hd_view_check(hd_view view);
+/* How many elements it has, and their bytes when packed. Zero for an invalid view. */
+HD_API int64_t hd_view_count(hd_view view);
+HD_API size_t hd_view_bytes(hd_view view);
+/* Whether it is valid and its elements follow each other in memory with no gap, x running fastest. */
+HD_API bool hd_view_is_dense(hd_view view);
+
+/* ---- Streams and events ---- */
+
+typedef struct hd_stream_desc {
+    uint64_t reserved; /* zero */
+} hd_stream_desc;
+
+/* Makes a further stream. Work on one stream runs in order; streams are ordered only by events. */
+HD_API hd_status hd_stream_create_sized(hd_device *device, const hd_stream_desc *desc, size_t desc_size,
+                                        hd_stream **stream);
+static inline hd_status hd_stream_create(hd_device *device, const hd_stream_desc *desc, hd_stream **stream) {
+    return hd_stream_create_sized(device, desc, sizeof *desc, stream);
+}
+
+/* Blocks until all that was queued before the call has run. HD_ERR_KERNEL_FAULT reports, once, an assertion
+ * that failed in that work. */
+HD_API hd_status hd_stream_wait(hd_stream *stream);
+
+/* Holds the stream's later work until the event is reached. The event may be of any device; between device
+ * kinds the call may block. */
+HD_API hd_status hd_stream_after(hd_stream *stream, hd_event *event);
+
+/* Makes an event that is reached when all that the stream holds now has run. */
+HD_API hd_status hd_event_record(hd_stream *stream, hd_event **event);
+/* Says whether the event has been reached. It reports no fault. */
+HD_API hd_status hd_event_query(hd_event *event, bool *reached);
+/* Blocks until the event is reached, and reports a fault before it as hd_stream_wait does. */
+HD_API hd_status hd_event_wait(hd_event *event);
+/* Blocks until both events, which are of one device, are reached, and gives the time from the first to the
+ * second. It reports no fault. */
+HD_API hd_status hd_event_elapsed(hd_event *from, hd_event *to, double *seconds);
+
+/* ---- Transfers ---- */
+
+/* Queuing, here and for launches, blocks only while the stream's queue is full. With `threads=1`, and for
+ * tiny work on an idle stream, the work may run inside the call. */
+
+/* Copy between a view and densely packed host memory, whose `size` in bytes must be hd_view_bytes(view).
+ * They block until they are done with that memory. hd_download reports a fault as hd_stream_wait does. */
+HD_API hd_status hd_upload(hd_stream *stream, hd_view to, const void *from, size_t size);
+HD_API hd_status hd_download(hd_stream *stream, void *to, size_t size, hd_view from);
+
+/* These only queue the copy: the host memory is in use until a wait covers it. */
+HD_API hd_status hd_upload_async(hd_stream *stream, hd_view to, const void *from, size_t size);
+HD_API hd_status hd_download_async(hd_stream *stream, void *to, size_t size, hd_view from);
+
+/* The same four for host memory with strides in bytes. The pointer is that of element (0, 0, 0). */
+HD_API hd_status hd_upload_strided(hd_stream *stream, hd_view to, const void *from, hd_dim stride);
+HD_API hd_status hd_download_strided(hd_stream *stream, void *to, hd_dim stride, hd_view from);
+HD_API hd_status hd_upload_strided_async(hd_stream *stream, hd_view to, const void *from, hd_dim stride);
+HD_API hd_status hd_download_strided_async(hd_stream *stream, void *to, hd_dim stride, hd_view from);
+
+/* Queues a copy between views of equal size and type that share no byte. They may be of any two devices;
+ * the stream belongs to either, and alone orders the copy. Between device kinds the call may block. */
+HD_API hd_status hd_copy(hd_stream *stream, hd_view to, hd_view from);
+
+/* Queues setting every element to `*element`, which is read before the call returns. */
+HD_API hd_status hd_fill(hd_stream *stream, hd_view view, const void *element);
+
+/* ---- Programs ---- */
+
+/* Exactly one of `path`, `source` and `bundle` is set. */
+typedef struct hd_program_desc {
+    const char *path;   /* a kernel file */
+    const char *source; /* or its text */
+    const void *bundle; /* not supported by this version */
+    size_t bundle_size;
+    const char *const *defines;      /* "NAME" or "NAME=VALUE", ended by NULL */
+    const char *const *include_dirs; /* ended by NULL */
+    const char *name;                /* what messages call `source`; "<source>" by default */
+    hd_optimization optimization;    /* these three override the context's */
+    hd_switch fast_math;
+    hd_switch verify;
+    uint32_t reserved; /* zero */
+} hd_program_desc;
+
+/* Reads and parses the source, and blocks meanwhile. The files are not read again. HD_ERR_COMPILE carries
+ * the compiler's messages. */
+HD_API hd_status hd_program_create_sized(hd_context *context, const hd_program_desc *desc, size_t desc_size,
+                                         hd_program **program);
+static inline hd_status hd_program_create(hd_context *context, const hd_program_desc *desc,
+                                          hd_program **program) {
+    return hd_program_create_sized(context, desc, sizeof *desc, program);
+}
+
+/* The compiler's warnings, or "". Every string that a program gives belongs to the program. */
+HD_API const char *hd_program_warnings(const hd_program *program);
+
+/* The kernels, in source order. The name is NULL past the last. */
+HD_API size_t hd_program_kernel_count(const hd_program *program);
+HD_API const char *hd_program_kernel_name(const hd_program *program, size_t index);
+
+typedef struct hd_kernel_info {
+    const char *name;
+    size_t parameter_count;
+    hd_dim declared_group;    /* HD_GROUP_SIZE, or zeros */
+    const char *group_reason; /* why it needs a group size, as "hd_barrier() at sum.c:12", or NULL */
+    uint64_t shared_bytes;    /* of its HD_SHARED variables */
+    uint64_t argument_bytes;
+} hd_kernel_info;
+
+/* Describes a kernel. An unknown name is HD_ERR_ARGUMENT, with a list of the kernels; one that the compiler
+ * refuses is HD_ERR_COMPILE. */
+HD_API hd_status hd_program_kernel_info_sized(const hd_program *program, const char *kernel,
+                                              hd_kernel_info *info, size_t info_size);
+static inline hd_status hd_program_kernel_info(const hd_program *program, const char *kernel,
+                                               hd_kernel_info *info) {
+    return hd_program_kernel_info_sized(program, kernel, info, sizeof *info);
+}
+
+typedef enum hd_parameter_kind {
+    HD_PARAMETER_SCALAR = 1,
+    HD_PARAMETER_DIM = 2, /* an hd_dim */
+    HD_PARAMETER_STRUCT = 3,
+    HD_PARAMETER_POINTER = 4,
+    HD_PARAMETER_VIEW = 5
+} hd_parameter_kind;
+
+typedef struct hd_parameter_info {
+    const char *name;
+    const char *type_name; /* `type` as the source spells it */
+    hd_type type;          /* of the value, or of a pointer's or a view's elements; HD_TYPE_NONE for void */
+    hd_parameter_kind kind;
+    uint32_t is_const;       /* the elements are const */
+    uint32_t is_specialized; /* HD_SPECIALIZE */
+    uint32_t ref_count;      /* the HD_REF fields in a struct */
+} hd_parameter_info;
+
+/* Describes a kernel's parameter, and fails as hd_program_kernel_info does. */
+HD_API hd_status hd_program_parameter_info_sized(const hd_program *program, const char *kernel, size_t index,
+                                                 hd_parameter_info *info, size_t info_size);
+static inline hd_status hd_program_parameter_info(const hd_program *program, const char *kernel, size_t index,
+                                                  hd_parameter_info *info) {
+    return hd_program_parameter_info_sized(program, kernel, index, info, sizeof *info);
+}
+
+/* ---- Launches ---- */
+
+/* 64 bytes with no padding. */
+typedef struct hd_grid {
+    hd_dim range;          /* one thread runs for each point; empty if x is zero */
+    hd_dim group;          /* all zeros: the declared size, or Heddle's choice if the kernel uses no groups */
+    uint64_t shared_bytes; /* for hd_shared_dynamic() */
+    uint64_t reserved;
+} hd_grid;
+
+/* What HD_RANGE, HD_GROUPS and HD_GRID make. The first two turn a zero extent into an empty range. */
+HD_API hd_grid hd_grid_range(hd_dim range);
+HD_API hd_grid hd_grid_groups(hd_dim count, hd_dim size);
+HD_API hd_grid hd_grid_make(hd_dim range, hd_dim group, uint64_t shared_bytes);
+
+typedef enum hd_arg_kind {
+    HD_ARG_KIND_NULL = 1, /* a null pointer; `as.bytes.data` must be NULL */
+    HD_ARG_KIND_INT = 2,
+    HD_ARG_KIND_UINT = 3,
+    HD_ARG_KIND_FLOAT = 4,
+    HD_ARG_KIND_DIM = 5,
+    HD_ARG_KIND_VIEW = 6,
+    HD_ARG_KIND_STRUCT = 7
+} hd_arg_kind;
+
+/* 104 bytes: the kind, four zero bytes, and the value at offset 8. */
+typedef struct hd_arg {
+    uint32_t kind; /* an hd_arg_kind */
+    uint32_t reserved;
+    union {
+        hd_view view;
+        int64_t i;
+        uint64_t u;
+        double f;
+        hd_dim dim;
+        struct {
+            const void *data;
+            size_t size;
+        } bytes;
+    } as;
+} hd_arg;
+
+/* What HD_ARG and HD_ARG_STRUCT make. A struct is borrowed until the launch. */
+HD_API hd_arg hd_arg_null(void);
+HD_API hd_arg hd_arg_int(int64_t value);
+HD_API hd_arg hd_arg_uint(uint64_t value);
+HD_API hd_arg hd_arg_float(double value);
+HD_API hd_arg hd_arg_dim(hd_dim value);
+HD_API hd_arg hd_arg_view(hd_view view);
+HD_API hd_arg hd_arg_struct(const void *data, size_t size);
+
+/* What HD_REF_SET calls: makes the HD_REF field at `field` borrow a dense view until the launch. If this
+ * fails, so does the launch, for the same reason. A field of all zeros is a null array. */
+HD_API hd_status hd_ref_set(void *field, hd_view view);
+
+/* Readies a program's kernel for a device of the same context, and blocks to compile it if its first launch
+ * can be foreseen. Fails as hd_program_kernel_info does; HD_ERR_UNSUPPORTED past a limit of the device. */
+HD_API hd_status hd_kernel_load(hd_device *device, hd_program *program, const char *name, hd_kernel **kernel);
+
+/* Checks the grid and the arguments, copies them, and queues the launch. A launch unlike the earlier ones
+ * may block its caller, and only its caller, to compile a variant, and can give HD_ERR_COMPILE. */
+HD_API hd_status hd_launch(hd_stream *stream, hd_kernel *kernel, hd_grid grid, const hd_arg *args,
+                           size_t count);
+
+/* Checks and compiles as hd_launch would, and runs nothing. */
+HD_API hd_status hd_kernel_prepare(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count);
+
+/* How many variants of the kernel have been compiled so far. */
+HD_API size_t hd_kernel_variant_count(const hd_kernel *kernel);
+
+/* ---- Compiler output ---- */
+
+typedef enum hd_emit_format { HD_EMIT_LLVM = 0, HD_EMIT_ASM = 1 } hd_emit_format;
+
+/* The values to compile one HD_SPECIALIZE parameter for. */
+typedef struct hd_specialization {
+    const char *parameter;
+    const hd_arg *values; /* numbers */
+    size_t value_count;
+} hd_specialization;
+
+typedef struct hd_emit_desc {
+    const char *kernel;       /* all kernels by default */
+    const char *const *archs; /* "x86-64-v3" and the like, ended by NULL; this processor's best by default */
+    hd_dim group;             /* the declared size by default; without one, code for any size */
+    const hd_specialization *specializations; /* a parameter that is not listed stays an ordinary one */
+    size_t specialization_count;
+    const char *stop_after; /* with HD_EMIT_LLVM, the last pass to run */
+    hd_emit_format format;
+    uint32_t reserved; /* zero */
+} hd_emit_desc;
+
+/* Compiles without a device, for the likely launch: dense arguments that do not overlap, and a range that
+ * fits 32 bits. The texts of all kernels, architectures and values follow one another. Blocks meanwhile, and
+ * can give HD_ERR_COMPILE. */
+HD_API hd_status hd_program_emit_sized(hd_program *program, const hd_emit_desc *desc, size_t desc_size,
+                                       hd_blob **output);
+static inline hd_status hd_program_emit(hd_program *program, const hd_emit_desc *desc, hd_blob **output) {
+    return hd_program_emit_sized(program, desc, sizeof *desc, output);
+}
+
+/* The bytes belong to the blob. A NUL follows them, which the size leaves out. */
+HD_API const char *hd_blob_data(const hd_blob *blob);
+HD_API size_t hd_blob_size(const hd_blob *blob);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* HD_CHECK, HD_RELEASE, HD_TYPE, HD_DIM, HD_RANGE, HD_GROUPS, HD_GRID, HD_ARG, HD_ARG_STRUCT, HD_REF_SET and
+ * HD_LAUNCH. */
+#include <heddle/macros.h>
+
+#endif
