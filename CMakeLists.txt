@@ -36,3 +36,5 @@ target_compile_options(heddle-strict INTERFACE
 
 add_subdirectory(src/base)
 add_subdirectory(src/format)
+add_subdirectory(src/driver)
+add_subdirectory(src/runtime)

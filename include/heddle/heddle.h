@@ -66,8 +66,8 @@ typedef struct hd_blob hd_blob;
 /* Adds a reference to any of the objects above, and returns it. NULL is ignored. */
 HD_API void *hd_retain(void *object);
 
-/* Drops a reference. NULL is ignored. Dropping the last one to a stream or a device waits for the work that
- * is queued there; a buffer or a kernel is freed once its work has run. HD_RELEASE checks types. */
+/* Drops a reference. NULL is ignored. It blocks only when it drops the last reference to a device, which
+ * the device's objects hold too: then it waits for the work still queued there. HD_RELEASE checks types. */
 HD_API void hd_release(void *object);
 
 /* ---- Contexts ---- */
@@ -89,6 +89,8 @@ typedef struct hd_context_desc {
     hd_switch fast_math;         /* off by default */
     hd_switch verify;            /* check the IR after every pass; off by default */
     uint32_t ignore_environment; /* nonzero: read no HEDDLE_ variable */
+    uint32_t compile_timeout_ms; /* how long one run of the compiler may take; five minutes by default */
+    uint32_t reserved;           /* zero */
 } hd_context_desc;
 
 /* Makes a context: the options and the compiler that devices and programs share. It starts nothing. */
@@ -169,7 +171,7 @@ typedef struct hd_view {
 } hd_view;
 
 /* Makes a dense, uninitialized buffer, aligned to 256 bytes, and gives its whole view. The caller releases
- * `view->buffer`. A size with a zero x is empty; any other zero is refused. */
+ * `view->buffer`. A zero extent makes an empty buffer. */
 HD_API hd_status hd_alloc(hd_device *device, hd_type type, hd_dim size, hd_view *view);
 
 /* Like hd_alloc, but uses dense host memory in place, which must outlive the buffer and its queued work.
@@ -189,8 +191,8 @@ typedef struct hd_import_desc {
     hd_dim stride; /* in bytes; all zeros means dense */
     hd_memory_kind memory;
     uint32_t read_only; /* nonzero: refuse it as a destination, and for a parameter that is not const */
-    /* Called once, after the last use, on any thread. It may release objects, but must not wait for work.
-     * It is not called if the import fails. */
+    /* Called once, after the last use, from inside the hd_release or the later call that finds the buffer
+     * unused: at the latest, the wait that covers its last work. Not called if the import fails. */
     void (*release)(void *user_data);
     void *user_data;
 } hd_import_desc;

@@ -1,0 +1,24 @@
+/* Where the process stands: its variables, its directory, its libraries and its standard output. */
+#ifndef HD_BASE_ENVIRONMENT_H
+#define HD_BASE_ENVIRONMENT_H
+
+#include "base/bytes.h"
+
+/* NULL if the variable is unset or empty, or if the process runs with privileges that its user lacks. */
+const char *hd_environment_variable(const char *name);
+
+/* Each appends an absolute path, or nothing and returns false. */
+bool hd_append_current_directory(hd_bytes *path);
+/* The directory of the library or program that this code is linked into. */
+bool hd_append_own_directory(hd_bytes *path);
+
+bool hd_is_executable(const char *path);
+
+/* The address of a function in a shared library, which is loaded for good; or NULL. */
+void *hd_library_function(const char *library, const char *name);
+
+/* vprintf in the C locale. What one call writes stays together. */
+__attribute__((format(printf, 1, 0))) int hd_output_print(const char *format, va_list values);
+void hd_output_flush(void);
+
+#endif

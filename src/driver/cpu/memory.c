@@ -1,0 +1,61 @@
+#include "driver/cpu/memory.h"
+
+#include "base/error.h"
+#include "base/pages.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+enum { ALIGNMENT = 256, LARGE_BYTES = HD_HUGE_PAGE_BYTES, SKEWS = 16 };
+
+/* Arrays that all start on a huge page would meet in the same cache sets, element for element, and loads
+ * from one would be taken to depend on stores to another. So each starts a little further in. */
+static size_t next_skew(void) {
+    static atomic_uint count;
+    const size_t turn = atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
+    return turn * 5 % SKEWS * (HD_PAGE_BYTES + ALIGNMENT);
+}
+
+static bool allocate_large(uint64_t size, hd_memory *memory) {
+    hd_pages pages;
+    const size_t skew = next_skew();
+    if (hd_pages_map_huge(&pages, skew + size) != 0)
+        return false;
+    *memory = (hd_memory){.address = (uintptr_t)pages.data + skew, .size = size, .allocation = pages.data};
+    return true;
+}
+
+static bool allocate_small(uint64_t size, hd_memory *memory) {
+    void *data = aligned_alloc(ALIGNMENT, size > 0 ? hd_round_up(size, ALIGNMENT) : ALIGNMENT);
+    *memory = (hd_memory){.address = (uintptr_t)data, .size = size, .allocation = data};
+    return data != NULL;
+}
+
+hd_status hd_cpu_allocate(void *device, uint64_t size, hd_memory *memory) {
+    (void)device;
+    if (size >= LARGE_BYTES ? allocate_large(size, memory) : allocate_small(size, memory))
+        return HD_OK;
+    return HD_FAIL(HD_ERR_MEMORY, "out of memory for a buffer of %" PRIu64 " bytes", size);
+}
+
+hd_status hd_cpu_adopt(void *device, hd_memory_kind kind, const void *pointer, int64_t offset, uint64_t size,
+                       hd_memory *memory) {
+    (void)device;
+    (void)kind;
+    int64_t start = 0, end = 0;
+    if (__builtin_add_overflow((intptr_t)pointer, offset, &start) || start < 0 ||
+        __builtin_add_overflow(start, size, &end))
+        return HD_FAIL(HD_ERR_ARGUMENT, "the memory at %p runs out of the address space", pointer);
+    *memory = (hd_memory){.address = (uint64_t)start, .size = size};
+    return HD_OK;
+}
+
+void hd_cpu_free_memory(void *device, const hd_memory *memory) {
+    (void)device;
+    if (memory->allocation && memory->size >= LARGE_BYTES) {
+        const size_t skew = memory->address - (uintptr_t)memory->allocation;
+        hd_pages_unmap(&(hd_pages){.data = memory->allocation, .size = skew + memory->size});
+    } else {
+        free(memory->allocation);
+    }
+}

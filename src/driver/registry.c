@@ -1,0 +1,6 @@
+/* The only file that names the kinds of device. */
+#include "driver/driver.h"
+
+#include "driver/cpu/device.h"
+
+const hd_driver *const hd_drivers[] = {&hd_cpu_driver, NULL};

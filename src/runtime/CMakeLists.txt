@@ -1,0 +1,15 @@
+add_library(heddle SHARED
+  abi.c arguments.c buffer.c compiler.c context.c device.c emit.c event.c flaw.c grid.c kernel.c ledger.c object.c
+  overlap.c program.c ref.c scalar.c selector.c stream.c transfer.c type.c variants.c view.c)
+add_library(heddle::heddle ALIAS heddle)
+target_include_directories(heddle PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(heddle PRIVATE heddle-driver heddle-strict)
+target_compile_definitions(heddle PRIVATE "HD_INSTALLED_COMPILER=\"${CMAKE_INSTALL_FULL_LIBDIR}/heddle-compiler\"")
+set_target_properties(heddle PROPERTIES SOVERSION 1)
+
+# The library's own calls need not go through its table of exports. It is never unloaded, because threads keep
+# error messages that its code must free.
+target_compile_options(heddle PRIVATE -fno-semantic-interposition)
+target_link_options(heddle PRIVATE
+  LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-z,now
+  $<$<NOT:$<BOOL:${HEDDLE_SANITIZE}>>:LINKER:-z,defs>)

@@ -1,0 +1,17 @@
+/* Structs that a program built against another version of the header passes with their size. */
+#ifndef HD_RUNTIME_ABI_H
+#define HD_RUNTIME_ABI_H
+
+#include <heddle/heddle.h>
+
+/* Copies the caller's descriptor, which may be NULL, into this version's. Fields that the caller lacks are
+ * zero. Fields that this version lacks must be. */
+hd_status hd_read_desc(void *own, size_t own_size, const void *given, size_t given_size);
+hd_status hd_require_zero(uint64_t reserved, const char *owner);
+
+/* Zeroes the caller's info struct, or fails if it is NULL. */
+hd_status hd_clear_info(void *wanted, size_t wanted_size);
+/* Fills as much of the caller's as both versions know. */
+void hd_write_info(void *wanted, size_t wanted_size, const void *own, size_t own_size);
+
+#endif

@@ -1,0 +1,205 @@
+#include "runtime/compiler.h"
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "format/message.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static void use_path(hd_compiler *compiler, const char *path, const char *origin) {
+    /* The host may change its directory before the first compile. */
+    if (path[0] != '/' && hd_append_current_directory(&compiler->path))
+        hd_bytes_print(&compiler->path, "/");
+    hd_bytes_print(&compiler->path, "%s", path);
+    compiler->origin = origin;
+}
+
+static void use_own_compiler(hd_compiler *compiler) {
+    compiler->origin = "beside the library; set HEDDLE_COMPILER if it is elsewhere";
+    const bool is_beside = hd_append_own_directory(&compiler->path);
+    hd_bytes_print(&compiler->path, "/heddle-compiler");
+    if (compiler->path.failed || (is_beside && hd_is_executable(hd_bytes_text(&compiler->path))))
+        return;
+    if (!is_beside || hd_is_executable(HD_INSTALLED_COMPILER)) {
+        hd_bytes_free(&compiler->path);
+        use_path(compiler, HD_INSTALLED_COMPILER, "in the install prefix");
+    }
+}
+
+hd_status hd_compiler_open(hd_compiler *compiler, const char *path, bool reads_environment,
+                           uint32_t timeout_ms) {
+    *compiler = (hd_compiler){.timeout_ms = HD_MAX_COMPILE_SECONDS * 1000,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .returned = PTHREAD_COND_INITIALIZER};
+    if (timeout_ms > (uint32_t)compiler->timeout_ms)
+        return HD_FAIL(HD_ERR_ARGUMENT, "compile_timeout_ms is %" PRIu32 ", above the limit of %d",
+                       timeout_ms, compiler->timeout_ms);
+    if (timeout_ms > 0)
+        compiler->timeout_ms = (int)timeout_ms;
+
+    const char *variable = reads_environment ? hd_environment_variable("HEDDLE_COMPILER") : NULL;
+    if (path)
+        use_path(compiler, path, "from the context's descriptor");
+    else if (variable)
+        use_path(compiler, variable, "from HEDDLE_COMPILER");
+    else
+        use_own_compiler(compiler);
+    return compiler->path.failed ? HD_FAIL_MEMORY("the compiler's path") : HD_OK;
+}
+
+void hd_compiler_close(hd_compiler *compiler) {
+    while (compiler->idle_count > 0)
+        hd_server_stop(&compiler->idle[--compiler->idle_count]);
+    hd_bytes_free(&compiler->path);
+}
+
+/* One request's use of a process. */
+typedef struct session {
+    hd_compiler *compiler;
+    hd_server server;
+    bool is_running;
+} session;
+
+static session begin_session(hd_compiler *compiler) {
+    session self = {.compiler = compiler};
+    hd_lock(&compiler->lock);
+    while (compiler->busy_count == HD_MAX_COMPILERS)
+        hd_condition_wait(&compiler->returned, &compiler->lock);
+    compiler->busy_count++;
+    self.is_running = compiler->idle_count > 0;
+    if (self.is_running)
+        self.server = compiler->idle[--compiler->idle_count];
+    hd_unlock(&compiler->lock);
+    return self;
+}
+
+static void end_session(const session *self) {
+    hd_compiler *compiler = self->compiler;
+    hd_lock(&compiler->lock);
+    compiler->busy_count--;
+    if (self->is_running)
+        compiler->idle[compiler->idle_count++] = self->server;
+    hd_condition_wake_all(&compiler->returned);
+    hd_unlock(&compiler->lock);
+}
+
+static hd_status start(session *self) {
+    const char *path = hd_bytes_text(&self->compiler->path);
+    const int error = hd_server_start(&self->server, (const char *const[]){path, "--serve", NULL});
+    if (error)
+        return HD_FAIL(hd_is_shortage(error) ? HD_ERR_MEMORY : HD_ERR_COMPILE,
+                       "cannot start the compiler %s (%s): %s", path, self->compiler->origin,
+                       hd_errno_text(error));
+    self->is_running = true;
+    return HD_OK;
+}
+
+static int stop(session *self) {
+    self->is_running = false;
+    return hd_server_stop(&self->server);
+}
+
+static hd_status explain_silence(const hd_compiler *compiler, int error, int ending) {
+    const char *path = hd_bytes_text(&compiler->path);
+    if (error == ENOMEM)
+        return HD_FAIL_MEMORY("the compiler's answer");
+    if (error == ETIMEDOUT)
+        return HD_FAIL(HD_ERR_COMPILE, "the compiler %s gave no answer in %d ms, and was stopped", path,
+                       compiler->timeout_ms);
+    if (error == EPROTO)
+        return HD_FAIL(HD_ERR_COMPILE, "%s (%s) does not answer as heddle-compiler does", path,
+                       compiler->origin);
+    if (error != EPIPE)
+        return HD_FAIL(HD_ERR_COMPILE, "cannot talk to the compiler %s: %s", path, hd_errno_text(error));
+    if (ending >= 0 && WIFEXITED(ending))
+        return HD_FAIL(HD_ERR_COMPILE, "the compiler %s exited with status %d before it answered%s", path,
+                       WEXITSTATUS(ending),
+                       WEXITSTATUS(ending) == 127 ? "; run it to see if it lacks a library" : "");
+    if (ending >= 0 && WTERMSIG(ending) != SIGKILL)
+        return HD_FAIL(HD_ERR_COMPILE, "the compiler %s crashed with signal %d", path, WTERMSIG(ending));
+    return HD_FAIL(HD_ERR_COMPILE, "the compiler %s ended or was killed before it answered", path);
+}
+
+static hd_status judge_answer(session *self, const hd_message_header *header, hd_message_kind expected,
+                              hd_bytes *reply) {
+    const char *path = hd_bytes_text(&self->compiler->path);
+    if (header->build_id != hd_build_id) {
+        stop(self);
+        return HD_FAIL(HD_ERR_COMPILE,
+                       "the compiler %s (%s) is of another build than the library: %016" PRIx64
+                       ", not %016" PRIx64,
+                       path, self->compiler->origin, header->build_id, hd_build_id);
+    }
+    if (header->kind == (uint32_t)expected)
+        return HD_OK;
+    while (reply->size > 0 && reply->data[reply->size - 1] == '\n')
+        reply->data[--reply->size] = '\0';
+    if (header->kind == HD_MESSAGE_COMPILE_ERROR)
+        return HD_FAIL(HD_ERR_COMPILE, "%s", hd_bytes_text(reply));
+    if (header->kind == HD_MESSAGE_BAD_REQUEST)
+        return HD_FAIL(HD_ERR_ARGUMENT, "%s", hd_bytes_text(reply));
+    stop(self);
+    if (header->kind == HD_MESSAGE_FATAL)
+        return HD_FAIL(HD_ERR_COMPILE, "the compiler failed: %s", hd_bytes_text(reply));
+    return explain_silence(self->compiler, EPROTO, -1);
+}
+
+/* A compiler ends when it has been idle, which looks like a crash. So one that is gone gets a second try. */
+static hd_status converse(session *self, hd_message_kind kind, hd_span request, hd_bytes *reply) {
+    const int timeout_ms = self->compiler->timeout_ms;
+    for (bool is_retry = false;; is_retry = true) {
+        if (!self->is_running)
+            HD_TRY(start(self));
+        hd_message_header header = {0};
+        hd_bytes_free(reply);
+        int error = hd_message_send(self->server.socket, kind, request, timeout_ms);
+        /* One that has hung up may have said why. */
+        if (!error || error == EPIPE)
+            error = hd_message_receive(self->server.socket, &header, reply, timeout_ms);
+        if (!error)
+            return judge_answer(self, &header,
+                                kind == HD_MESSAGE_PARSE ? HD_MESSAGE_MODULE : HD_MESSAGE_OUTPUT, reply);
+        const int ending = stop(self);
+        if (error != EPIPE || is_retry)
+            return explain_silence(self->compiler, error, ending);
+    }
+}
+
+/* Frees the request. */
+static hd_status ask(hd_compiler *compiler, hd_message_kind kind, hd_bytes *request, hd_bytes *reply) {
+    hd_status status = HD_OK;
+    if (request->failed) {
+        status = HD_FAIL_MEMORY("a request to the compiler");
+    } else {
+        session self = begin_session(compiler);
+        status = converse(&self, kind, hd_bytes_span(request), reply);
+        end_session(&self);
+    }
+    hd_bytes_free(request);
+    return status;
+}
+
+hd_status hd_compiler_parse(hd_compiler *compiler, hd_parse_request *request, hd_bytes *reply) {
+    hd_bytes body = {0};
+    hd_codec writer = hd_codec_writer(&body);
+    hd_code_parse_request(&writer, request);
+    return ask(compiler, HD_MESSAGE_PARSE, &body, reply);
+}
+
+hd_status hd_compiler_build(hd_compiler *compiler, hd_build_request *request, hd_bytes *reply) {
+    hd_bytes body = {0};
+    hd_codec writer = hd_codec_writer(&body);
+    hd_code_build_request(&writer, request);
+    return ask(compiler, HD_MESSAGE_BUILD, &body, reply);
+}
+
+hd_status hd_compiler_check_reply(const hd_codec *reader) {
+    const hd_codec_result result = hd_codec_finish(reader);
+    if (result == HD_CODEC_NO_MEMORY)
+        return HD_FAIL_MEMORY("the compiler's answer");
+    return result == HD_CODEC_OK ? HD_OK : HD_FAIL(HD_ERR_COMPILE, "the compiler's answer is malformed");
+}

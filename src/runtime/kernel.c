@@ -1,0 +1,160 @@
+/* A program's kernel on a device, which is its parent, and its launches. */
+#include "runtime/arguments.h"
+#include "runtime/grid.h"
+#include "runtime/stream.h"
+#include "runtime/type.h"
+#include "runtime/variants.h"
+
+#include <inttypes.h>
+
+/* A launch with no more than this is packed on the stack. */
+enum { USUAL_ARGUMENT_BYTES = 2048, USUAL_BINDINGS = 64 };
+
+struct hd_kernel {
+    hd_object object;
+    uint32_t most_bindings;
+    hd_variants variants; /* its `program` is a reference */
+};
+
+static void destroy_kernel(hd_object *object) {
+    hd_kernel *kernel = (hd_kernel *)object;
+    hd_variants_free(&kernel->variants);
+    hd_release(kernel->variants.program);
+}
+
+static const hd_class kernel_class = {.name = "kernel", .destroy = destroy_kernel};
+
+static hd_status blame_kernel(const hd_kernel *kernel, hd_status status) {
+    return status == HD_OK ? HD_OK : HD_BLAME(status, "kernel '%s'", kernel->variants.signature->name);
+}
+
+/* ---- Loading ---- */
+
+static bool is_predictable(const hd_signature *signature) {
+    for (uint32_t i = 0; i < signature->slot_count; i++)
+        if (signature->slots[i].is_specialized)
+            return false;
+    return !signature->group_reason || signature->declared_group[0] != 0;
+}
+
+static hd_status make_ready(hd_variants *variants) {
+    const hd_signature *signature = variants->signature;
+    const hd_device_info *limits = &variants->device->info;
+    if (signature->argument_bytes > limits->max_argument_bytes)
+        return HD_FAIL(HD_ERR_UNSUPPORTED,
+                       "its %" PRIu32 " bytes of arguments are past the limit of %" PRIu64 " on %s",
+                       signature->argument_bytes, limits->max_argument_bytes, limits->selector);
+    HD_TRY(hd_check_shared_bytes(signature, limits, 0));
+    hd_dim group = {0};
+    if (hd_resolve_group(signature, limits, &group) != HD_OK)
+        return HD_ERR_UNSUPPORTED;
+    if (!is_predictable(signature) && !variants->device->without_facts)
+        return HD_OK;
+    const hd_facts facts = hd_likely_facts(signature, group);
+    return hd_variants_get(variants, &facts, &(const void *){NULL});
+}
+
+hd_status hd_kernel_load(hd_device *device, hd_program *program, const char *name, hd_kernel **kernel) {
+    const hd_signature *signature = NULL;
+    HD_CLEAR_RESULT(kernel, NULL);
+    HD_TRY(hd_require(device, &hd_device_class));
+    HD_TRY(hd_program_find(program, name, &signature));
+    if (program->context != hd_device_context(device))
+        return HD_FAIL(HD_ERR_ARGUMENT, "the program and the device are of different contexts");
+    hd_kernel *made = hd_object_create(&kernel_class, sizeof *made, &device->object);
+    if (!made)
+        return HD_ERR_MEMORY;
+    made->most_bindings = hd_most_bindings(signature);
+    made->variants = (hd_variants){.device = device,
+                                   .program = hd_retain(program),
+                                   .signature = signature,
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .finished = PTHREAD_COND_INITIALIZER};
+    const hd_status status = blame_kernel(made, make_ready(&made->variants));
+    *kernel = hd_keep_if_ok(made, status);
+    return status;
+}
+
+size_t hd_kernel_variant_count(const hd_kernel *kernel) {
+    return hd_is_a(kernel, &kernel_class) ? atomic_load(&kernel->variants.count) : 0;
+}
+
+/* ---- Launching ---- */
+
+typedef struct request {
+    hd_stream *stream; /* NULL only compiles */
+    hd_kernel *kernel;
+    hd_grid *grid;
+    const hd_arg *args;
+    size_t count;
+} request;
+
+/* `packing->buffers` has room for the kernel too. */
+static hd_status pack_and_submit(const request *launch, hd_packing *packing) {
+    hd_variants *variants = &launch->kernel->variants;
+    const hd_signature *signature = variants->signature;
+    const hd_grid *grid = launch->grid;
+    HD_TRY(hd_pack_arguments(packing, variants->device, signature, launch->args, launch->count));
+    HD_TRY(hd_resolve_grid(signature, &variants->device->info, launch->grid));
+    if (grid->range.x == 0)
+        return HD_OK;
+    if ((grid->range.x | grid->range.y | grid->range.z) <= INT32_MAX)
+        packing->facts.flags |= HD_FACT_SMALL_RANGE;
+    hd_note_group(signature, grid->group, &packing->facts);
+
+    const void *code = NULL;
+    HD_TRY(hd_variants_get(variants, &packing->facts, &code));
+    if (!launch->stream)
+        return HD_OK;
+    const hd_command command = {.kind = HD_COMMAND_LAUNCH,
+                                .launch = {.code = code,
+                                           .range = grid->range,
+                                           .group = grid->group,
+                                           .shared_bytes = grid->shared_bytes,
+                                           .arguments = {packing->block, signature->argument_bytes},
+                                           .bindings = packing->bindings,
+                                           .binding_count = packing->binding_count}};
+    packing->buffers[packing->binding_count] = &launch->kernel->object;
+    return hd_stream_submit(launch->stream, &command, packing->buffers, packing->binding_count + 1, NULL);
+}
+
+static hd_status launch_large(const request *launch) {
+    const uint32_t most_bindings = launch->kernel->most_bindings;
+    hd_arena arena = {0};
+    hd_packing packing = {.block =
+                              hd_arena_alloc(&arena, launch->kernel->variants.signature->argument_bytes, 1)};
+    packing.bindings = hd_arena_alloc(&arena, most_bindings, sizeof(hd_binding));
+    packing.buffers = hd_arena_alloc(&arena, most_bindings + 1, sizeof(hd_object *));
+    const hd_status status = packing.block && packing.bindings && packing.buffers
+                                 ? pack_and_submit(launch, &packing)
+                                 : HD_FAIL_MEMORY("its arguments");
+    hd_arena_free(&arena);
+    return status;
+}
+
+static hd_status launch_any(const request *launch) {
+    const hd_kernel *kernel = launch->kernel;
+    if (kernel->variants.signature->argument_bytes > USUAL_ARGUMENT_BYTES ||
+        kernel->most_bindings > USUAL_BINDINGS)
+        return blame_kernel(kernel, launch_large(launch));
+    uint8_t block[USUAL_ARGUMENT_BYTES];
+    hd_binding bindings[USUAL_BINDINGS];
+    hd_object *buffers[USUAL_BINDINGS + 1];
+    return blame_kernel(
+        kernel,
+        pack_and_submit(launch, &(hd_packing){.block = block, .bindings = bindings, .buffers = buffers}));
+}
+
+hd_status hd_launch(hd_stream *stream, hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count) {
+    HD_TRY(hd_require(stream, &hd_stream_class));
+    HD_TRY(hd_require(kernel, &kernel_class));
+    if (stream->device != kernel->variants.device)
+        return blame_kernel(kernel,
+                            HD_FAIL(HD_ERR_ARGUMENT, "it is loaded on another device than the stream's"));
+    return launch_any(&(request){stream, kernel, &grid, args, count});
+}
+
+hd_status hd_kernel_prepare(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count) {
+    HD_TRY(hd_require(kernel, &kernel_class));
+    return launch_any(&(request){NULL, kernel, &grid, args, count});
+}

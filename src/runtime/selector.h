@@ -1,0 +1,21 @@
+/* Reads KIND[:INDEX][,key=value...]. */
+#ifndef HD_RUNTIME_SELECTOR_H
+#define HD_RUNTIME_SELECTOR_H
+
+#include "driver/driver.h"
+
+enum { HD_MAX_OPTIONS = 32 };
+
+typedef struct hd_selector {
+    const char *kind;
+    bool has_index;
+    uint32_t index;
+    bool without_facts; /* facts=off, which every kind takes */
+    size_t option_count;
+    hd_option options[HD_MAX_OPTIONS]; /* the others */
+} hd_selector;
+
+/* The strings go into the arena. */
+hd_status hd_parse_selector(const char *text, hd_arena *arena, hd_selector *selector);
+
+#endif

@@ -1,0 +1,41 @@
+/* A driver's queue, and what its work holds. Its parent is its device. */
+#ifndef HD_RUNTIME_STREAM_H
+#define HD_RUNTIME_STREAM_H
+
+#include "runtime/device.h"
+#include "runtime/ledger.h"
+
+struct hd_stream {
+    hd_object object;
+    hd_device *device;
+    void *queue; /* the driver's */
+    hd_mutex submit_lock;
+    _Atomic hd_ticket submitted;
+    hd_ledger ledger;
+    atomic_bool is_draining; /* abandoned, and held until its work is complete */
+    hd_stream *next, **link; /* in the device's list */
+};
+
+extern const hd_class hd_stream_class;
+
+/* Queues a command, which holds the objects until it is complete. `ticket` may be NULL. */
+hd_status hd_stream_submit(hd_stream *stream, const hd_command *command, hd_object *const *held,
+                           size_t held_count, hd_ticket *ticket);
+
+static inline hd_ticket hd_stream_last_ticket(const hd_stream *stream) {
+    return atomic_load_explicit(&stream->submitted, memory_order_acquire);
+}
+
+/* Each of these three also frees what completed work was the last to hold. */
+bool hd_stream_has_reached(hd_stream *stream, hd_ticket ticket);
+hd_status hd_stream_reach(hd_stream *stream, hd_ticket ticket);
+hd_status hd_stream_reach_and_report(hd_stream *stream, hd_ticket ticket);
+
+/* Frees the device's lingering objects whose work is complete. */
+void hd_sweep_streams(hd_device *device);
+
+hd_status hd_create_default_stream(hd_device *device);
+/* Waits for the work of an abandoned device, and lets go of its streams. */
+void hd_finish_streams(hd_device *device);
+
+#endif
