@@ -1,0 +1,48 @@
+# LLVM is found by its files and not by its CMake package, which needs a C++ compiler and all of its tools.
+set(HEDDLE_LLVM_ROOT "/usr/lib/llvm-19" CACHE PATH "Where Clang and LLVM 19 are")
+find_path(HEDDLE_LLVM_INCLUDE llvm-c/Core.h HINTS "${HEDDLE_LLVM_ROOT}/include" REQUIRED)
+find_library(HEDDLE_LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS "${HEDDLE_LLVM_ROOT}/lib" REQUIRED)
+find_program(HEDDLE_CLANG NAMES clang-19 clang NAMES_PER_DIR HINTS "${HEDDLE_LLVM_ROOT}/bin" REQUIRED)
+execute_process(COMMAND "${HEDDLE_CLANG}" -print-resource-dir
+  OUTPUT_VARIABLE clang_resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+
+add_executable(heddle-compiler
+  main.c
+  analysis/cfg.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
+  front/c_types.c front/clang.c front/marks.c front/parse.c front/signature.c front/validate.c
+  ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
+  passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/faults.c passes/flatten.c passes/inline.c
+  passes/math.c passes/pipeline.c passes/regions.c
+  targets/registry.c
+  targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
+  targets/cpu/entry.c targets/cpu/lanes.c targets/cpu/link.c targets/cpu/masks.c targets/cpu/math.c
+  targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
+  targets/cpu/state.c targets/cpu/width.c)
+target_include_directories(heddle-compiler SYSTEM PRIVATE "${HEDDLE_LLVM_INCLUDE}")
+target_compile_definitions(heddle-compiler PRIVATE
+  "HD_CLANG_PATH=\"${HEDDLE_CLANG}\"" "HD_CLANG_HEADERS=\"${clang_resources}/include\"")
+target_link_libraries(heddle-compiler PRIVATE heddle-strict heddle-format "${HEDDLE_LLVM_LIBRARY}")
+set_target_properties(heddle-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+
+# What the compiler reads at run time lies in a folder beside it.
+set(resources "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/heddle")
+set(device "${PROJECT_SOURCE_DIR}/src/device")
+file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS RELATIVE "${device}/include" "${device}/include/*.h")
+foreach(header IN LISTS device_headers)
+  configure_file("${device}/include/${header}" "${resources}/include/${header}" COPYONLY)
+endforeach()
+foreach(header kernel.h types.h)
+  configure_file("${PROJECT_SOURCE_DIR}/include/heddle/${header}" "${resources}/include/heddle/${header}" COPYONLY)
+endforeach()
+
+set(libgcc_routines
+  divti3 modti3 udivti3 umodti3 fixdfti fixsfti fixunsdfti fixunssfti floattidf floattisf floatuntidf floatuntisf
+  extendhfdf2 extendhfsf2 truncdfhf2 truncsfhf2 powidf2 powisf2)
+list(TRANSFORM libgcc_routines PREPEND "-Wl,-u,__")
+add_custom_command(OUTPUT "${resources}/cpu_helpers.o"
+  COMMAND "${HEDDLE_CLANG}" -O2 -fPIC -fvisibility=hidden "-I${PROJECT_SOURCE_DIR}/include" -r -nostdlib -Wl,-S
+          "${device}/cpu_helpers.c" ${libgcc_routines} -lgcc -o "${resources}/cpu_helpers.o"
+  DEPENDS "${device}/cpu_helpers.c" "${PROJECT_SOURCE_DIR}/include/heddle/types.h"
+  VERBATIM)
+target_sources(heddle-compiler PRIVATE "${resources}/cpu_helpers.o")
+set_source_files_properties("${resources}/cpu_helpers.o" PROPERTIES HEADER_FILE_ONLY ON)

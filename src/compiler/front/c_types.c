@@ -1,0 +1,193 @@
+#include "compiler/front/c_types.h"
+
+#include "compiler/ir/llvm_version.h"
+#include "compiler/ir/source.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* DWARF 5, section 7.5.4. */
+enum {
+    TAG_ARRAY = 0x01,
+    TAG_ENUMERATION = 0x04,
+    TAG_MEMBER = 0x0d,
+    TAG_POINTER = 0x0f,
+    TAG_STRUCTURE = 0x13,
+    TAG_SUBROUTINE = 0x15,
+    TAG_TYPEDEF = 0x16,
+    TAG_UNION = 0x17,
+    TAG_BASE = 0x24,
+    TAG_CONST = 0x26,
+};
+
+static const char *name_of(compile_job *job, LLVMMetadataRef node) {
+    size_t length = 0;
+    const char *name = LLVMDITypeGetName(node, &length);
+    return job_text(job, "%.*s", (int)length, length > 0 ? name : "");
+}
+
+static c_type_form form_of(unsigned tag) {
+    switch (tag) {
+    case TAG_BASE:
+        return C_SCALAR;
+    case TAG_POINTER:
+        return C_POINTER;
+    case TAG_ARRAY:
+        return C_ARRAY;
+    case TAG_STRUCTURE:
+        return C_STRUCT;
+    case TAG_UNION:
+        return C_UNION;
+    case TAG_SUBROUTINE:
+        return C_FUNCTION;
+    default:
+        return C_VOID;
+    }
+}
+
+static const char *spelling(compile_job *job, const c_type *type) {
+    switch (type->form) {
+    case C_SCALAR:
+        return name_of(job, type->node);
+    case C_POINTER:
+        return job_text(job, "%s *", c_type_of(job, type->inner).name);
+    case C_ARRAY:
+        return job_text(job, "%s[]", c_type_of(job, type->inner).name);
+    case C_STRUCT:
+    case C_UNION:
+        return job_text(job, "%s %s", type->form == C_STRUCT ? "struct" : "union",
+                        *type->tag ? type->tag : "{...}");
+    case C_FUNCTION:
+        return "function";
+    default:
+        return "void";
+    }
+}
+
+c_type c_type_of(compile_job *job, LLVMMetadataRef node) {
+    c_type type = {.tag = ""};
+    for (; node && form_of(LLVMGetDINodeTag(node)) == C_VOID;
+         node = source_operand(job, node, DI_TYPE_BASE)) {
+        const unsigned tag = LLVMGetDINodeTag(node);
+        type.is_const |= tag == TAG_CONST;
+        if (tag == TAG_TYPEDEF)
+            type.tag = name_of(job, node);
+        if (tag == TAG_TYPEDEF && !type.name)
+            type.name = type.tag;
+        if (tag == TAG_TYPEDEF && !type.required_alignment)
+            type.required_alignment = LLVMDITypeGetAlignInBits(node) / 8;
+    }
+    if (node) {
+        type.form = form_of(LLVMGetDINodeTag(node));
+        type.node = node;
+        type.size = LLVMDITypeGetSizeInBits(node) / 8;
+        if (*name_of(job, node))
+            type.tag = name_of(job, node);
+    }
+    if (type.form == C_POINTER || type.form == C_ARRAY)
+        type.inner = source_operand(job, node, DI_TYPE_BASE);
+    if (type.form == C_ARRAY)
+        type.is_const |= c_type_of(job, type.inner).is_const;
+    if (!type.name)
+        type.name = spelling(job, &type);
+    return type;
+}
+
+member_list c_type_members(compile_job *job, const c_type *record) {
+    member_list members = {0};
+    if (record->form != C_STRUCT && record->form != C_UNION)
+        return members;
+    const value_list elements = source_operands(job, source_operand(job, record->node, DI_TYPE_ELEMENTS));
+    for (uint32_t i = 0; i < elements.count; i++) {
+        LLVMMetadataRef node = LLVMValueAsMetadata(elements.items[i]);
+        if (LLVMGetDINodeTag(node) == TAG_MEMBER)
+            LIST_PUSH(job, members,
+                      (c_member){name_of(job, node), LLVMDITypeGetOffsetInBits(node) / 8,
+                                 source_operand(job, node, DI_TYPE_BASE)});
+    }
+    return members;
+}
+
+const c_member *c_type_member(compile_job *job, const c_type *record, const char *name) {
+    const member_list members = c_type_members(job, record);
+    for (uint32_t i = 0; i < members.count; i++)
+        if (strcmp(members.items[i].name, name) == 0)
+            return &members.items[i];
+    return NULL;
+}
+
+value_list c_type_lengths(compile_job *job, const c_type *array) {
+    const value_list ranges = source_operands(job, source_operand(job, array->node, DI_TYPE_ELEMENTS));
+    value_list lengths = {0};
+    for (uint32_t i = 0; i < ranges.count; i++) {
+        LLVMValueRef length = source_operands(job, LLVMValueAsMetadata(ranges.items[i])).items[0];
+        LIST_PUSH(job, lengths, length && LLVMIsAConstantInt(length) ? length : ir_int(job->i64, 0));
+    }
+    return lengths;
+}
+
+bool c_type_is_long_double(const c_type *type) {
+    return type->form == C_SCALAR && strcmp(type->tag, "long double") == 0;
+}
+
+/* The C API has no getter for an encoding. */
+static hd_type_kind scalar_kind(compile_job *job, const c_type *type) {
+    static const hd_type_kind integers[2][9] = {
+        {[1] = HD_TYPE_U8, [2] = HD_TYPE_U16, [4] = HD_TYPE_U32, [8] = HD_TYPE_U64},
+        {[1] = HD_TYPE_I8, [2] = HD_TYPE_I16, [4] = HD_TYPE_I32, [8] = HD_TYPE_I64}};
+    const char *text =
+        job_adopt_message(job, LLVMPrintValueToString(LLVMMetadataAsValue(job->context, type->node)));
+    if (type->size > 8 || strstr(text, "_BitInt"))
+        return HD_TYPE_STRUCT;
+    if (strstr(text, "DW_ATE_boolean"))
+        return HD_TYPE_BOOL;
+    if (strstr(text, "DW_ATE_float") && type->size == 2)
+        return strstr(type->tag, "bf16") ? HD_TYPE_BF16 : HD_TYPE_F16;
+    if (strstr(text, "DW_ATE_float"))
+        return type->size == 4 ? HD_TYPE_F32 : HD_TYPE_F64;
+    if (strstr(text, "DW_ATE_signed") || strstr(text, "DW_ATE_unsigned"))
+        return integers[strstr(text, "DW_ATE_signed") != NULL][type->size];
+    return HD_TYPE_STRUCT;
+}
+
+/* Zero if the dump does not name the record. */
+static uint32_t dumped_alignment(compile_job *job, const c_type *record, const char *layouts) {
+    const char *keyword = record->form == C_STRUCT ? "struct " : "union ";
+    const char *entry = strstr(
+        layouts, job_text(job, "Type: %s%s\n", *name_of(job, record->node) ? keyword : "", record->tag));
+    const char *field = entry ? strstr(entry, "Alignment:") : NULL;
+    return field ? (uint32_t)(strtoul(field + strlen("Alignment:"), NULL, 10) / 8) : 0;
+}
+
+static uint32_t alignment_of(compile_job *job, const c_type *type, const char *layouts) {
+    if (type->required_alignment)
+        return type->required_alignment;
+    if (type->form == C_ARRAY && !(LLVMDITypeGetFlags(type->node) & LLVMDIFlagVector)) {
+        const c_type element = c_type_of(job, type->inner);
+        return alignment_of(job, &element, layouts);
+    }
+    if (type->form != C_STRUCT && type->form != C_UNION)
+        return (uint32_t)(strcmp(type->tag, "complex") == 0 ? type->size / 2 : type->size);
+    uint32_t alignment = dumped_alignment(job, type, layouts);
+    const member_list members = alignment ? (member_list){0} : c_type_members(job, type);
+    for (uint32_t i = 0; i < members.count; i++) {
+        const c_type member = c_type_of(job, members.items[i].type);
+        const uint32_t needed = alignment_of(job, &member, layouts);
+        alignment = needed > alignment ? needed : alignment;
+    }
+    return alignment ? alignment : 1;
+}
+
+hd_type c_type_describe(compile_job *job, const c_type *type, const char *record_layouts) {
+    if (type->form == C_VOID || type->size == 0)
+        return (hd_type){.kind = HD_TYPE_NONE};
+    hd_type_kind kind = type->form == C_SCALAR ? scalar_kind(job, type) : HD_TYPE_STRUCT;
+    if (type->form == C_STRUCT && strcmp(type->tag, "hd_f16") == 0)
+        kind = HD_TYPE_F16;
+    if (type->form == C_STRUCT && strcmp(type->tag, "hd_bf16") == 0)
+        kind = HD_TYPE_BF16;
+    const uint32_t alignment =
+        kind == HD_TYPE_STRUCT ? alignment_of(job, type, record_layouts) : (uint32_t)type->size;
+    return (hd_type){.kind = kind, .size = (uint32_t)type->size, .alignment = alignment};
+}

@@ -1,0 +1,174 @@
+/* Runs Clang. Every target starts from the same bitcode, made for nvptx64: that triple passes structs whole,
+ * and lays them out as x86-64 does. */
+#include "compiler/front/front.h"
+
+#include "base/io.h"
+#include "base/process.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_SOURCE_BYTES = 64 << 20, MOST_MESSAGE_BYTES = 16 << 10 };
+enum { SOURCE, LAYOUTS, MESSAGES, BITCODE, STREAM_COUNT };
+
+typedef LIST(const char *) text_list;
+
+static const char *const fixed_arguments[] = {
+    HD_CLANG_PATH,
+    "-cc1",
+    "-triple",
+    "nvptx64-nvidia-cuda",
+    "-emit-llvm-bc",
+    "-o",
+    "/proc/self/fd/3",
+    "-fno-temp-file",
+    /* The language. */
+    "-x",
+    "c",
+    "-std=gnu11",
+    "-ffreestanding",
+    "-fgnuc-version=4.2.1",
+    "-fconvergent-functions",
+    "-ffp-contract=on",
+    "-complex-range=improved",
+    "-Werror=vla",
+    "-DHD_DEVICE_CODE=1",
+    "-U__CUDA_ARCH__",
+    "-U__NVPTX__",
+    "-U__PTX__",
+    /* Kernels reinterpret memory freely, as GPU code does. */
+    "-relaxed-aliasing",
+    /* Otherwise `long double` would silently be a double. */
+    "-mlong-double-128",
+    /* int64_t is the same type as on the host. */
+    "-U__INT64_TYPE__",
+    "-D__INT64_TYPE__=long int",
+    "-U__UINT64_TYPE__",
+    "-D__UINT64_TYPE__=long unsigned int",
+    "-U__INT64_C_SUFFIX__",
+    "-D__INT64_C_SUFFIX__=L",
+    "-U__UINT64_C_SUFFIX__",
+    "-D__UINT64_C_SUFFIX__=UL",
+    /* Code that is ready for optimization but has had none, and what signatures are read from. */
+    "-O1",
+    "-disable-llvm-passes",
+    "-debug-info-kind=limited",
+    "-dwarf-version=5",
+    "-debugger-tuning=gdb",
+    "-fdebug-compilation-dir=.",
+    "-fdump-record-layouts-simple",
+    "-ferror-limit",
+    "10",
+    "-fmacro-backtrace-limit=1",
+    "-fmessage-length=0",
+    "-disable-free",
+};
+
+/* Keeps a path from being read as an option or a response file. */
+static const char *as_operand(compile_job *job, const char *path) {
+    return path[0] == '-' || path[0] == '@' ? job_text(job, "./%s", path) : path;
+}
+
+static const char *const *arguments_for(compile_job *job, const hd_parse_request *request) {
+    text_list all = {0};
+    for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
+        LIST_PUSH(job, all, fixed_arguments[i]);
+    const char *const system_folders[] = {job_text(job, "%s/include", job->resources), HD_CLANG_HEADERS};
+    for (size_t i = 0; i < COUNT_OF(system_folders); i++) {
+        LIST_PUSH(job, all, "-internal-isystem");
+        LIST_PUSH(job, all, system_folders[i]);
+    }
+    for (uint32_t i = 0; i < request->define_count; i++)
+        if (request->defines[i][0])
+            LIST_PUSH(job, all, job_text(job, "-D%s", request->defines[i]));
+    for (uint32_t i = 0; i < request->include_dir_count; i++)
+        if (request->include_dirs[i][0])
+            LIST_PUSH(job, all, job_text(job, "-I%s", as_operand(job, request->include_dirs[i])));
+    LIST_PUSH(job, all, request->source ? "-" : as_operand(job, request->path));
+    LIST_PUSH(job, all, NULL);
+    return all.items;
+}
+
+/* Source text goes in on standard input, under the name that the caller chose. */
+static hd_span named_source(compile_job *job, const hd_parse_request *request) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (!request->source)
+        return (hd_span){0};
+    if (strlen(request->source) > MOST_SOURCE_BYTES)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s: the source passes the limit of %d MiB", request->path,
+                 MOST_SOURCE_BYTES >> 20);
+    hd_bytes text = {0};
+    hd_bytes_print(&text, "#line 1 \"");
+    for (const char *at = request->path; *at; at++)
+        hd_bytes_print(&text, "\\%03o", (unsigned char)*at);
+    hd_bytes_print(&text, "\"\n%s",
+                   request->source + (strncmp(request->source, byte_order_mark, 3) == 0 ? 3 : 0));
+    return job_adopt(job, &text);
+}
+
+static void check_file(compile_job *job, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot read %s: it is not a regular file", path);
+    if (status.st_size > MOST_SOURCE_BYTES)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s: the source passes the limit of %d MiB", path,
+                 MOST_SOURCE_BYTES >> 20);
+}
+
+/* Returns 0 or an errno value. */
+static int run(const char *const *arguments, hd_span source, hd_bytes outputs[STREAM_COUNT], int *status) {
+    int streams[STREAM_COUNT], opened = 0, error = 0;
+    while (opened < STREAM_COUNT && !error) {
+        error = hd_memory_file("clang", opened == SOURCE ? source : (hd_span){0}, &streams[opened]);
+        opened += !error;
+    }
+    pid_t clang = 0;
+    if (!error)
+        error = hd_process_start(arguments, streams, STREAM_COUNT, false, &clang);
+    if (!error)
+        *status = hd_process_wait(clang);
+    for (int i = 0; i < opened; i++) {
+        if (!error && i != SOURCE)
+            error = hd_read_memory_file(streams[i], HD_MAX_MESSAGE_BYTES, &outputs[i]);
+        close(streams[i]);
+    }
+    return error;
+}
+
+static const char *shortened(compile_job *job, hd_span messages) {
+    size_t length = messages.size;
+    while (length > 0 && messages.data[length - 1] == '\n')
+        length--;
+    if (length > MOST_MESSAGE_BYTES)
+        return job_text(job, "%.*s\n[more messages follow]", MOST_MESSAGE_BYTES, (const char *)messages.data);
+    return job_text(job, "%.*s", (int)length, (const char *)messages.data);
+}
+
+clang_output front_run_clang(compile_job *job, const hd_parse_request *request) {
+    if (request->directory && chdir(request->directory) != 0)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot enter %s: %s", request->directory, strerror(errno));
+    if (!request->source)
+        check_file(job, request->path);
+    if (access(job_text(job, "%s/include/heddle/kernel.h", job->resources), R_OK) != 0)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "the compiler's headers are missing from %s/include",
+                 job->resources);
+
+    hd_bytes outputs[STREAM_COUNT] = {0};
+    int status = 0;
+    const int error = run(arguments_for(job, request), named_source(job, request), outputs, &status);
+    const clang_output output = {job_adopt(job, &outputs[BITCODE]),
+                                 shortened(job, job_adopt(job, &outputs[MESSAGES])),
+                                 (const char *)job_adopt(job, &outputs[LAYOUTS]).data};
+    if (error)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot run %s: %s", HD_CLANG_PATH, strerror(error));
+    if (!WIFEXITED(status))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "Clang crashed on %s\n%s", request->path, output.warnings);
+    if (WEXITSTATUS(status) != 0)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s", output.warnings);
+    return output;
+}

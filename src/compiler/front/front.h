@@ -1,0 +1,38 @@
+/* From source to an hd_module: Clang, then the marks, the signatures and the validation. */
+#ifndef HD_COMPILER_FRONT_H
+#define HD_COMPILER_FRONT_H
+
+#include "compiler/ir/ir.h"
+
+/* Answers an HD_MESSAGE_PARSE. */
+void front_parse(compile_job *job, hd_span message);
+
+/* The rest is shared by the files of this folder. */
+
+typedef struct clang_output {
+    hd_span bitcode;
+    const char *warnings;
+    const char *record_layouts; /* Clang's dump, the only place that tells a packed struct's alignment */
+} clang_output;
+
+clang_output front_run_clang(compile_job *job, const hd_parse_request *request);
+
+typedef struct marked_kernel {
+    LLVMValueRef function;
+    value_list group_size; /* the arguments of HD_GROUP_SIZE */
+    uint64_t specialized;  /* a bit for each parameter */
+} marked_kernel;
+
+typedef LIST(marked_kernel) kernel_list;
+
+/* Finds the kernels, in source order, and removes all marks from the module. */
+kernel_list front_take_marks(compile_job *job);
+
+/* Fills in the name, the parameters and the declared group, or the refusal. */
+void front_read_signature(compile_job *job, const marked_kernel *kernel, const char *record_layouts,
+                          hd_signature *signature);
+
+/* Checks a fully inlined kernel. Fills in what it needs, or the refusal. */
+void front_validate(compile_job *job, LLVMValueRef kernel, hd_signature *signature);
+
+#endif

@@ -1,0 +1,44 @@
+#include "compiler/front/front.h"
+
+#include "compiler/passes/inline.h"
+
+#include <llvm-c/BitWriter.h>
+
+static hd_span write_bitcode(compile_job *job) {
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(job->module);
+    hd_bytes copy = {0};
+    hd_bytes_append(&copy, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMemoryBuffer(buffer);
+    return job_adopt(job, &copy);
+}
+
+void front_parse(compile_job *job, hd_span message) {
+    hd_parse_request request = {0};
+    hd_codec reader = hd_codec_reader(message, &job->arena);
+    hd_code_parse_request(&reader, &request);
+    if (hd_codec_finish(&reader) != HD_CODEC_OK)
+        job_fail(job, HD_MESSAGE_BAD_REQUEST, "the compiler cannot read the request");
+
+    const clang_output parsed = front_run_clang(job, &request);
+    job_load_bitcode(job, parsed.bitcode);
+    const kernel_list kernels = front_take_marks(job);
+    hd_module module = {write_bitcode(job), parsed.warnings, kernels.count,
+                        NEW(job, hd_signature, kernels.count)};
+
+    /* Only inlined code shows what a kernel reaches. The module keeps the code as it was written. */
+    inline_root *roots = NEW(job, inline_root, kernels.count);
+    for (uint32_t i = 0; i < kernels.count; i++) {
+        front_read_signature(job, &kernels.items[i], parsed.record_layouts, &module.kernels[i]);
+        roots[i] = (inline_root){kernels.items[i].function, module.kernels[i].refusal};
+    }
+    inline_everything(job, roots, kernels.count);
+    for (uint32_t i = 0; i < kernels.count; i++) {
+        module.kernels[i].refusal = roots[i].refusal;
+        if (!roots[i].refusal)
+            front_validate(job, roots[i].function, &module.kernels[i]);
+    }
+
+    hd_codec writer = hd_codec_writer(&job->reply);
+    hd_code_module(&writer, &module);
+    job->reply_kind = HD_MESSAGE_MODULE;
+}

@@ -1,0 +1,112 @@
+/* Refuses what no device can run, and notes what a kernel needs. Recursion is the inliner's to find. */
+#include "compiler/front/front.h"
+
+#include "compiler/ir/intrinsics.h"
+#include "compiler/ir/map.h"
+#include "compiler/ir/source.h"
+
+#include <string.h>
+
+typedef struct validator {
+    compile_job *job;
+    hd_signature *signature;
+    LLVMValueRef instruction; /* being checked */
+    index_map seen;           /* constants */
+} validator;
+
+static void need_group(validator *v, const char *reason) {
+    if (reason && !v->signature->group_reason)
+        v->signature->group_reason =
+            job_text(v->job, "%s at %s", reason, source_place(v->job, v->instruction));
+}
+
+/* Clang calls a function's static variable "function.variable". */
+static const char *source_name(LLVMValueRef global) {
+    const char *dot = strchr(ir_name(global), '.');
+    return dot && dot > ir_name(global) ? dot + 1 : ir_name(global);
+}
+
+static const char *check_constant(validator *v, LLVMValueRef constant, bool in_initializer);
+
+static const char *check_global(validator *v, LLVMValueRef global, bool in_initializer) {
+    compile_job *job = v->job;
+    if (ir_is_shared_variable(global) && in_initializer)
+        return job_text(
+            job, "a constant holds the address of the shared variable '%s', which differs between groups",
+            source_name(global));
+    if (!map_add(job, &v->seen, global))
+        return NULL;
+    if (ir_is_shared_variable(global)) {
+        need_group(v, "shared memory");
+        const uint64_t size = ir_size_of(job, LLVMGlobalGetValueType(global)),
+                       alignment = LLVMGetAlignment(global);
+        if (size > 0)
+            v->signature->shared_bytes =
+                ir_round_up(v->signature->shared_bytes, alignment ? alignment : 1) + size;
+        return NULL;
+    }
+    if (!LLVMIsGlobalConstant(global))
+        return job_text(
+            job,
+            "'%s' is a mutable global, which kernels can neither read nor write; make it const, or "
+            "pass it as an argument",
+            source_name(global));
+    if (LLVMIsDeclaration(global))
+        return job_text(job, "the variable '%s' is not defined in this file", source_name(global));
+    return check_constant(v, LLVMGetInitializer(global), true);
+}
+
+static const char *check_constant(validator *v, LLVMValueRef constant, bool in_initializer) {
+    if (LLVMIsAGlobalVariable(constant))
+        return check_global(v, constant, in_initializer);
+    const char *problem = NULL;
+    if (!LLVMIsAFunction(constant) && !LLVMIsABlockAddress(constant))
+        for (unsigned i = 0; i < ir_operand_count(constant) && !problem; i++)
+            problem = check_constant(v, LLVMGetOperand(constant, i), in_initializer);
+    return problem;
+}
+
+static const char *check_call(validator *v, LLVMValueRef call) {
+    LLVMValueRef callee = ir_callee(call);
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        return "inline assembly would tie the kernel to one device";
+    if (!callee)
+        return "call through a function pointer that is not a constant; use a switch instead";
+    if (ir_name_starts(callee, "llvm.nvvm."))
+        return job_text(v->job, "%s exists only on NVIDIA GPUs", ir_name(callee));
+    const intrinsic id = intrinsic_of(call);
+    if (id == INTRINSIC_NONE && LLVMGetIntrinsicID(callee) == 0 && !math_function_of(call))
+        return job_text(v->job,
+                        "call of the undefined function %s; kernels can call what their file defines, and "
+                        "what the device headers provide",
+                        ir_name(callee));
+    v->signature->prints |= id == INTRINSIC_PRINTF;
+    need_group(v, intrinsic_group_reason(id));
+    return NULL;
+}
+
+static const char *check_instruction(validator *v, LLVMValueRef instruction) {
+    static const char no_long_double[] = "kernels cannot use long double";
+    if (ir_type_is(instruction, LLVMFP128TypeKind))
+        return no_long_double;
+    if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
+        return "kernels cannot allocate a variable amount of stack";
+    for (unsigned i = 0; i < ir_operand_count(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        const char *problem = LLVMIsAConstant(operand) ? check_constant(v, operand, false) : NULL;
+        if (problem || ir_type_is(operand, LLVMFP128TypeKind))
+            return problem ? problem : no_long_double;
+    }
+    return LLVMIsACallInst(instruction) ? check_call(v, instruction) : NULL;
+}
+
+void front_validate(compile_job *job, LLVMValueRef kernel, hd_signature *signature) {
+    validator v = {.job = job, .signature = signature};
+    const value_list body = ir_instructions(job, kernel);
+    for (uint32_t i = 0; i < body.count && !signature->refusal; i++) {
+        v.instruction = body.items[i];
+        const char *problem = check_instruction(&v, v.instruction);
+        if (problem)
+            signature->refusal = source_error(job, v.instruction, problem);
+    }
+}

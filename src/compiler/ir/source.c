@@ -1,0 +1,88 @@
+#include "compiler/ir/source.h"
+
+#include "compiler/ir/llvm_version.h"
+
+#include <llvm-c/DebugInfo.h>
+
+value_list source_operands(compile_job *job, LLVMMetadataRef node) {
+    if (!node)
+        return (value_list){0};
+    LLVMValueRef wrapped = LLVMMetadataAsValue(job->context, node);
+    const unsigned count = LLVMGetMDNodeNumOperands(wrapped);
+    const value_list operands = {NEW(job, LLVMValueRef, count), count, count};
+    LLVMGetMDNodeOperands(wrapped, operands.items);
+    return operands;
+}
+
+LLVMMetadataRef source_operand(compile_job *job, LLVMMetadataRef node, unsigned index) {
+    const value_list operands = source_operands(job, node);
+    return index < operands.count && operands.items[index] ? LLVMValueAsMetadata(operands.items[index])
+                                                           : NULL;
+}
+
+const char *source_operand_text(compile_job *job, LLVMMetadataRef node, unsigned index) {
+    LLVMMetadataRef operand = source_operand(job, node, index);
+    unsigned length = 0;
+    const char *text = operand ? LLVMGetMDString(LLVMMetadataAsValue(job->context, operand), &length) : NULL;
+    return text ? job_text(job, "%.*s", (int)length, text) : NULL;
+}
+
+static const char *place_in(compile_job *job, LLVMMetadataRef scope, unsigned line) {
+    unsigned length = 0;
+    LLVMMetadataRef file = LLVMDIScopeGetFile(scope);
+    const char *name = file ? LLVMDIFileGetFilename(file, &length) : "";
+    return job_text(job, "%.*s:%u", (int)length, name, line);
+}
+
+static const char *place_of(compile_job *job, LLVMMetadataRef location) {
+    return place_in(job, LLVMDILocationGetScope(location), LLVMDILocationGetLine(location));
+}
+
+static LLVMMetadataRef function_of(compile_job *job, LLVMMetadataRef location) {
+    LLVMMetadataRef scope = LLVMDILocationGetScope(location);
+    while (LLVMGetMetadataKind(scope) != LLVMDISubprogramMetadataKind)
+        scope = source_operand(job, scope, DI_SCOPE_PARENT);
+    return scope;
+}
+
+/* Phis and allocas have no position, so they borrow that of the next instruction with one. */
+static LLVMMetadataRef location_of(LLVMValueRef instruction) {
+    for (; instruction; instruction = LLVMGetNextInstruction(instruction)) {
+        LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
+        if (location && LLVMDILocationGetLine(location) > 0)
+            return location;
+    }
+    return NULL;
+}
+
+const char *source_place(compile_job *job, LLVMValueRef value) {
+    if (LLVMIsAInstruction(value)) {
+        LLVMMetadataRef location = location_of(value);
+        if (location)
+            return place_of(job, location);
+        value = LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
+    }
+    LLVMMetadataRef function = LLVMGetSubprogram(value);
+    return function ? place_in(job, function, LLVMDISubprogramGetLine(function)) : ir_name(value);
+}
+
+const char *source_chain(compile_job *job, LLVMValueRef instruction) {
+    const char *chain = "";
+    for (LLVMMetadataRef at = location_of(instruction); at; at = LLVMDILocationGetInlinedAt(at))
+        chain =
+            job_text(job, "%s\n    in %s, at %s", chain,
+                     source_operand_text(job, function_of(job, at), DI_SUBPROGRAM_NAME), place_of(job, at));
+    return chain;
+}
+
+unsigned source_frames_in(compile_job *job, LLVMValueRef instruction, LLVMValueRef function) {
+    unsigned count = 0;
+    for (LLVMMetadataRef at = location_of(instruction); at; at = LLVMDILocationGetInlinedAt(at))
+        count += function_of(job, at) == LLVMGetSubprogram(function);
+    return count;
+}
+
+const char *source_error(compile_job *job, LLVMValueRef value, const char *problem) {
+    return job_text(job, "%s: error: %s%s", source_place(job, value), problem,
+                    LLVMIsAInstruction(value) ? source_chain(job, value) : "");
+}

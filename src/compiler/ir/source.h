@@ -1,0 +1,23 @@
+/* Where in the source an instruction comes from, for messages. */
+#ifndef HD_COMPILER_SOURCE_H
+#define HD_COMPILER_SOURCE_H
+
+#include "compiler/ir/ir.h"
+
+/* Operand `index` of a metadata node, or NULL. */
+LLVMMetadataRef source_operand(compile_job *job, LLVMMetadataRef node, unsigned index);
+/* All of them. An absent one is NULL. */
+value_list source_operands(compile_job *job, LLVMMetadataRef node);
+/* The text of an operand that is a string, or NULL. */
+const char *source_operand_text(compile_job *job, LLVMMetadataRef node, unsigned index);
+
+/* "file:line" of an instruction or a function. */
+const char *source_place(compile_job *job, LLVMValueRef value);
+/* A line "    in FUNCTION, at file:line" for the instruction and for each call that it was inlined at. */
+const char *source_chain(compile_job *job, LLVMValueRef instruction);
+/* How many of those lines are in `function`. */
+unsigned source_frames_in(compile_job *job, LLVMValueRef instruction, LLVMValueRef function);
+/* "file:line: error: PROBLEM", and for an instruction its chain. */
+const char *source_error(compile_job *job, LLVMValueRef value, const char *problem);
+
+#endif

@@ -1,0 +1,64 @@
+#include "compiler/passes/passes.h"
+
+#include "compiler/ir/intrinsics.h"
+#include "compiler/passes/inline.h"
+
+#include <string.h>
+
+static void retarget(compile_job *job) {
+    static const char *const front_end_attributes[] = {"target-features", "target-cpu", "frame-pointer"};
+    LLVMSetTarget(job->module, job_adopt_message(job, LLVMGetTargetMachineTriple(job->machine)));
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
+    LLVMSetModuleDataLayout(job->module, layout);
+    LLVMDisposeTargetData(layout);
+    LLVMSetModuleInlineAsm2(job->module, "", 0);
+    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
+         function = LLVMGetNextFunction(function))
+        for (size_t i = 0; i < COUNT_OF(front_end_attributes); i++)
+            LLVMRemoveStringAttributeAtIndex(function, ON_FUNCTION, front_end_attributes[i],
+                                             (unsigned)strlen(front_end_attributes[i]));
+}
+
+static bool is_called(compile_job *job, LLVMValueRef function) {
+    const value_list users = ir_users(job, function);
+    for (uint32_t i = 0; i < users.count; i++)
+        if (ir_callee(users.items[i]) == function)
+            return true;
+    return false;
+}
+
+/* A table may hold a function that the kernel never calls. Only its address matters, so a byte will do. */
+static void replace_uncalled_functions(compile_job *job) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
+         function = LLVMGetNextFunction(function)) {
+        if (!LLVMGetFirstUse(function) || (LLVMIsDeclaration(function) && is_called(job, function)))
+            continue;
+        LLVMValueRef stand_in = LLVMAddGlobal(job->module, job->i8, "function");
+        LLVMSetInitializer(stand_in, ir_int(job->i8, 0));
+        LLVMSetGlobalConstant(stand_in, true);
+        LLVMSetLinkage(stand_in, LLVMInternalLinkage);
+        LLVMReplaceAllUsesWith(function, stand_in);
+    }
+}
+
+void pass_flatten(compile_job *job) {
+    retarget(job);
+    inline_root root = {.function = job->thread};
+    inline_everything(job, &root, 1);
+    if (root.refusal)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s", root.refusal);
+    replace_uncalled_functions(job);
+    intrinsic_describe_all(job);
+    /* Other threads write shared variables, so LLVM must not take their lack of an initializer to heart. */
+    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
+        if (ir_is_shared_variable(global)) {
+            LLVMSetInitializer(global, NULL);
+            LLVMSetLinkage(global, LLVMExternalLinkage);
+        } else {
+            /* The source's names must not meet those of the functions that an image imports. */
+            const char *name = job_text(job, "%s.constant", ir_name(global));
+            LLVMSetValueName2(global, name, strlen(name));
+            LLVMSetSection(global, "");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+/* The source's math calls are to unknown functions, as far as Clang is concerned. Those that LLVM has an
+ * intrinsic for become that, so that it can fold and simplify them. The rest become pure. */
+#include "compiler/passes/passes.h"
+
+#include "compiler/ir/intrinsics.h"
+
+#include <string.h>
+
+static const char *llvm_intrinsic_for(const char *name) {
+    static const char *const intrinsics[] = {
+        "llvm.ceil",  "llvm.copysign", "llvm.cos",   "llvm.exp",   "llvm.exp2", "llvm.fabs",
+        "llvm.floor", "llvm.fma",      "llvm.log",   "llvm.log10", "llvm.log2", "llvm.nearbyint",
+        "llvm.pow",   "llvm.rint",     "llvm.round", "llvm.sin",   "llvm.sqrt", "llvm.trunc"};
+    for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
+        if (strcmp(intrinsics[i] + strlen("llvm."), name) == 0)
+            return intrinsics[i];
+    if (strcmp(name, "fmin") == 0)
+        return "llvm.minnum";
+    return strcmp(name, "fmax") == 0 ? "llvm.maxnum" : NULL;
+}
+
+static LLVMValueRef rebuild(compile_job *job, LLVMValueRef call, const char *name) {
+    LLVMValueRef arguments[3] = {0};
+    const unsigned count = LLVMGetNumArgOperands(call);
+    LLVMTypeRef type = LLVMTypeOf(call);
+    bool same_types = true;
+    for (unsigned i = 0; i < count; i++) {
+        arguments[i] = LLVMGetOperand(call, i);
+        same_types &= LLVMTypeOf(arguments[i]) == type;
+    }
+    if (same_types && strcmp(name, "rsqrt") == 0)
+        return LLVMBuildFDiv(job->builder, LLVMConstReal(type, 1),
+                             ir_call_llvm(job, "llvm.sqrt", type, NULL, arguments, 1), "");
+    if (same_types && llvm_intrinsic_for(name))
+        return ir_call_llvm(job, llvm_intrinsic_for(name), type, NULL, arguments, count);
+    LLVMValueRef callee = ir_callee(call);
+    ir_remove_attribute(callee, ON_FUNCTION, "convergent");
+    ir_add_attributes(job, callee, ON_FUNCTION, "nounwind willreturn pure nobuiltin");
+    return LLVMBuildCall2(job->builder, LLVMGetCalledFunctionType(call), callee, arguments, count, "");
+}
+
+void pass_recognize_math(compile_job *job) {
+    const value_list body = ir_instructions(job, job->thread);
+    for (uint32_t i = 0; i < body.count; i++) {
+        const char *name = math_function_of(body.items[i]);
+        if (name && !LLVMIsAIntrinsicInst(body.items[i])) {
+            ir_build_before(job, body.items[i]);
+            ir_replace(body.items[i], rebuild(job, body.items[i], name));
+        }
+    }
+}
+
+/* Infinities and NaNs keep their meaning: kernels use them as sentinels. */
+void pass_fast_math(compile_job *job) {
+    const LLVMFastMathFlags flags = LLVMFastMathAllowReassoc | LLVMFastMathNoSignedZeros |
+                                    LLVMFastMathAllowReciprocal | LLVMFastMathAllowContract |
+                                    LLVMFastMathApproxFunc;
+    const value_list body = job->request->fast_math ? ir_instructions(job, job->thread) : (value_list){0};
+    for (uint32_t i = 0; i < body.count; i++)
+        if (LLVMCanValueUseFastMathFlags(body.items[i]))
+            LLVMSetFastMathFlags(body.items[i], flags);
+}

@@ -1,0 +1,26 @@
+/* The passes that any target may use. */
+#ifndef HD_COMPILER_PASSES_H
+#define HD_COMPILER_PASSES_H
+
+#include "compiler/ir/job.h"
+
+/* Gives the module the job's target, and inlines everything into the kernel. */
+void pass_flatten(compile_job *job);
+
+/* Turns asserts and traps into a write to the fault record and a return. Needs source positions. */
+void pass_lower_faults(compile_job *job);
+
+/* Makes job->thread a function of the argument block, with what the facts say about arguments as constants.
+ * Drops source positions. */
+void pass_bind_arguments(compile_job *job);
+
+/* Tells LLVM what the math functions are. */
+void pass_recognize_math(compile_job *job);
+
+/* If the request asks for it, allows reassociation, reciprocals and approximations. */
+void pass_fast_math(compile_job *job);
+
+/* States which loads and stores cannot overlap. Needs bound arguments. */
+void pass_alias_scopes(compile_job *job);
+
+#endif

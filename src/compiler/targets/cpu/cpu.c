@@ -1,0 +1,95 @@
+#include "compiler/targets/cpu/cpu.h"
+
+#include "compiler/passes/passes.h"
+
+#include <string.h>
+
+/* The first row that matches counts. */
+// clang-format off
+static const cpu_family families[] = {
+    /* arch        tuning   bytes masked k-regs gather scatter fast */
+    {"x86-64-v2", "",       16,   0,     false, false, false,  false},
+    {"x86-64-v3", "znver",  32,   4,     false, true,  false,  false},
+    {"x86-64-v3", "",       32,   4,     false, true,  false,  true},
+    {"x86-64-v4", "znver",  64,   1,     true,  true,  true,   false},
+    {"x86-64-v4", "",       64,   1,     true,  true,  true,   true},
+};
+// clang-format on
+
+static const cpu_family *find_family(const char *arch, const char *tune) {
+    for (const cpu_family *family = families; family < families + COUNT_OF(families); family++)
+        if (strcmp(family->arch, arch) == 0 &&
+            strncmp(tune, family->tune_prefix, strlen(family->tune_prefix)) == 0)
+            return family;
+    return NULL;
+}
+
+static LLVMTargetMachineRef create_machine(compile_job *job, const cpu_family *family) {
+    static const char triple[] = "x86_64-unknown-linux-gnu";
+    static const LLVMCodeGenOptLevel levels[] = {LLVMCodeGenLevelLess, LLVMCodeGenLevelLess,
+                                                 LLVMCodeGenLevelDefault};
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMTargetRef x86 = NULL;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(triple, &x86, &message))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "LLVM: %s", job_adopt_message(job, message));
+    /* The vectorizer asks for a gather only when it wants the instruction. */
+    return LLVMCreateTargetMachine(x86, triple, family->arch, family->has_gather ? "+fast-gather" : "",
+                                   levels[job->request->level], LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+static bool accept(compile_job *job) {
+    const hd_build_request *request = job->request;
+    const char *tune = request->tune_for_host ? job_adopt_message(job, LLVMGetHostCPUName()) : "generic";
+    const cpu_family *family = find_family(request->arch, tune);
+    if (!family)
+        return false;
+    cpu_state *cpu = NEW(job, cpu_state, 1);
+    *cpu = (cpu_state){.family = family, .tune = tune, .uses_groups = request->kernel.group_reason != NULL};
+    if (cpu->uses_groups)
+        memcpy(cpu->group,
+               request->kernel.declared_group[0] ? request->kernel.declared_group : request->facts.group,
+               sizeof cpu->group);
+    job->target = cpu;
+    job->machine = create_machine(job, family);
+    return true;
+}
+
+static void cut_regions(compile_job *job) {
+    cpu_state *cpu = job->target;
+    cpu->cut = regions_cut(job, cpu->width);
+}
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+#define UNROLL_FULLY "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>"
+
+/* Before "vectorize" there is no jump threading, unswitching or PRE: they would copy barriers, and blur
+ * the places where lanes come together again. */
+// clang-format off
+static const pass passes[] = {
+    {"flatten",      0, pass_flatten,             NULL},
+    {"faults",       0, pass_lower_faults,        NULL},
+    {"math",         0, pass_recognize_math,      NULL},
+    {"fast-math",    0, pass_fast_math,           NULL},
+    {"arguments",    0, pass_bind_arguments,      "always-inline,globaldce,function(sroa<modify-cfg>,scalarizer)"},
+    {"positions",    0, cpu_lower_positions,      "function(early-cse,simplifycfg)"},
+    {"combine",      1, NULL,                     "function(" COMBINE ",simplifycfg,sroa<modify-cfg>,scalarizer)"},
+    {"alias-scopes", 1, pass_alias_scopes,        NULL},
+    {"hoist",        1, NULL,                     "function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg)"},
+    {"unroll",       2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>)"},
+    {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp," COMBINE ",dse,adce,simplifycfg)"},
+    {"private",      0, cpu_lower_private_memory, NULL},
+    {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},
+    {"width",        0, cpu_choose_width,         NULL},
+    {"cut",          0, cut_regions,              NULL},
+    {"vectorize",    0, cpu_vectorize,            "globaldce,function(simplifycfg,mem2reg,early-cse,sccp,adce,simplifycfg)"},
+    {"optimize",     1, NULL,                     "function(" COMBINE ",simplifycfg,loop-mssa(licm),gvn<no-pre;no-load-pre>)"},
+    {"unroll-steps", 2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>,early-cse<memssa>," COMBINE ",adce,simplifycfg)"},
+    {"masks",        1, cpu_widen_masks,          "function(adce)"},
+};
+// clang-format on
+
+const compile_target cpu_target = {"x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes), cpu_link};

@@ -1,0 +1,55 @@
+/* The cpu target: its pipeline, and what its passes share. docs/architecture.md explains the whole. */
+#ifndef HD_COMPILER_CPU_H
+#define HD_COMPILER_CPU_H
+
+#include "compiler/passes/pipeline.h"
+#include "compiler/passes/regions.h"
+#include "format/cpu_image.h"
+
+extern const compile_target cpu_target;
+
+enum { WARP_LANES = 32, MOST_LANES = WARP_LANES };
+
+/* What the vectorizer knows of a family of processors. */
+typedef struct cpu_family {
+    const char *arch;
+    const char *tune_prefix; /* of LLVM's names for the family; empty for all others */
+    uint32_t vector_bytes;
+    uint32_t smallest_masked_bytes; /* of an element that masked loads and stores exist for; 0 if none do */
+    bool has_mask_registers;
+    bool has_gather, has_scatter;
+    bool gathers_fast; /* they beat a scalar access for each lane, and are not just a way to apply a mask */
+} cpu_family;
+
+typedef struct cpu_state {
+    const cpu_family *family;
+    const char *tune;
+    bool uses_groups;
+    uint32_t group[3];      /* zeros if unknown */
+    bool steps_are_warps;   /* the kernel's lanes exchange data */
+    bool walks_one_row;     /* a group is walked as one row of all its threads, so that warps stay whole */
+    uint32_t width;         /* threads in a step */
+    uint64_t private_bytes; /* for each thread */
+    region_set cut;
+    LLVMValueRef entry;
+    hd_cpu_image image;
+} cpu_state;
+
+/* Expresses positions, shuffles and voting barriers by the few intrinsics that the vectorizer knows. */
+void cpu_lower_positions(compile_job *job);
+/* Moves the variables that are still in memory to the worker's scratch. */
+void cpu_lower_private_memory(compile_job *job);
+/* Sets the width, and estimates the cost of a thread. */
+void cpu_choose_width(compile_job *job);
+/* How many rows of a group one pass through a region should cover. */
+uint32_t cpu_rows_in_flight(compile_job *job, uint32_t region, const shape_analysis *step);
+/* Whether an instruction is a math function that takes a call, and not a few instructions. */
+bool cpu_math_is_a_call(LLVMValueRef instruction);
+/* Replaces the regions by one hd_cpu_entry. */
+void cpu_vectorize(compile_job *job);
+/* Without mask registers, keeps masks as wide as the data while they cross blocks. */
+void cpu_widen_masks(compile_job *job);
+/* Makes an hd_cpu_image of the module. */
+hd_span cpu_link(compile_job *job);
+
+#endif

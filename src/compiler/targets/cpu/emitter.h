@@ -1,0 +1,144 @@
+/* The vectorizer. It reads a region, which is code for one thread, and writes code for a step: `width`
+ * consecutive threads. A uniform value stays a scalar, a linear one is just its base, and only the rest are
+ * vectors.
+ *
+ * Code for a block runs only when at least one lane is on, so uniform work needs no mask. */
+#ifndef HD_COMPILER_EMITTER_H
+#define HD_COMPILER_EMITTER_H
+
+#include "compiler/ir/intrinsics.h"
+#include "compiler/targets/cpu/cpu.h"
+
+/* What stands for one of the region's values. */
+typedef struct lanes {
+    /* Uniform: the value. Linear or likely: lane 0, as a pointer or a 64-bit integer. */
+    LLVMValueRef base;
+    LLVMValueRef holds; /* likely: whether it is linear; NULL means that it is */
+    /* Varying: all lanes. Likely: the same, or NULL if they are computed where they are needed. */
+    LLVMValueRef vector;
+    uint32_t depth; /* of the instructions that this would take */
+} lanes;
+
+/* One of the rows that are in flight together. */
+typedef struct step_row {
+    LLVMValueRef position[3]; /* of lane 0, in the group; without groups, in the range */
+    LLVMValueRef index;       /* of the step in its group */
+    lanes *values;            /* by id */
+} step_row;
+
+enum { MOST_ROWS = 8, MOST_SPILLS = 8 };
+
+typedef struct emitter {
+    compile_job *job;
+    LLVMBuilderRef b;
+    cpu_state *cpu;
+    uint32_t width;
+    LLVMTypeRef mask_type;
+    LLVMValueRef arguments, launch, scratch;
+    LLVMValueRef spills[MOST_SPILLS]; /* stack room for a vector each */
+
+    /* Where things lie in the scratch. Slots, `alive` and private memory have an entry for each step. */
+    index_map shared_offsets;
+    uint64_t *slot_offsets, alive_offset, private_offset;
+
+    /* Variables. */
+    LLVMValueRef *group_slots;  /* by slot */
+    LLVMValueRef *accumulators; /* by region: the reduction that it follows */
+    LLVMValueRef next_region, next_warp_region;
+
+    LLVMValueRef tile[3];
+    LLVMValueRef prologue; /* an instruction that runs once before the region's steps */
+    const shape_analysis *shapes;
+    step_row rows[MOST_ROWS], *row;
+    uint32_t row_count;
+    LLVMValueRef mask; /* NULL if all lanes are on */
+} emitter;
+
+/* ---- lanes.c: the forms of values ---- */
+
+LLVMValueRef int32(const emitter *e, int64_t value);
+LLVMValueRef int64(const emitter *e, int64_t value);
+LLVMBasicBlockRef new_block(const emitter *e, const char *name);
+/* The type of all lanes of a value. A struct or array of numbers becomes one of vectors. */
+LLVMTypeRef wide_type(const emitter *e, LLVMTypeRef type);
+/* The type of a base. */
+LLVMTypeRef base_type(const emitter *e, LLVMTypeRef type, shape s);
+LLVMValueRef splat(const emitter *e, LLVMValueRef scalar);
+/* first, first + step, ... as a constant. */
+LLVMValueRef sequence(const emitter *e, LLVMTypeRef type, uint32_t count, int64_t first, int64_t step);
+/* `count` elements of `low` followed by `high`, which may be NULL, at indices first, first + step, ... */
+LLVMValueRef pick(const emitter *e, LLVMValueRef low, LLVMValueRef high, uint32_t count, int64_t first,
+                  int64_t step);
+LLVMValueRef blend(const emitter *e, LLVMValueRef mask, LLVMValueRef on, LLVMValueRef off);
+LLVMValueRef extract_lane(const emitter *e, LLVMValueRef wide, LLVMTypeRef type, LLVMValueRef lane);
+LLVMValueRef insert_lane(const emitter *e, LLVMValueRef wide, LLVMValueRef scalar, LLVMValueRef lane);
+
+LLVMValueRef current_mask(const emitter *e);
+LLVMValueRef mask_bits(const emitter *e, LLVMValueRef mask);
+LLVMValueRef any_lane(const emitter *e, LLVMValueRef mask);
+LLVMValueRef all_lanes(const emitter *e, LLVMValueRef mask);
+/* The lanes that are on and for which `condition` holds. */
+LLVMValueRef narrow_mask(const emitter *e, LLVMValueRef condition);
+
+lanes *lanes_of(const emitter *e, LLVMValueRef instruction);
+bool is_uniform(const emitter *e, LLVMValueRef value);
+LLVMValueRef scalar_of(emitter *e, LLVMValueRef uniform);
+LLVMValueRef vector_of(emitter *e, LLVMValueRef value);
+/* The base of a value that is not varying, exact in the way asked for if its shape can be. */
+LLVMValueRef base_of(emitter *e, LLVMValueRef value, unsigned exact);
+LLVMValueRef holds_of(const emitter *e, LLVMValueRef value);
+/* One lane of a value that is not varying, as its line has it. */
+LLVMValueRef lane_on_line(emitter *e, LLVMValueRef value, LLVMValueRef lane);
+/* The base of a value that is known to have shape `s`, even if the region's analysis could not tell. */
+LLVMValueRef base_as(emitter *e, LLVMValueRef value, shape s);
+void define_vector(const emitter *e, LLVMValueRef instruction, LLVMValueRef vector);
+
+/* ---- per_lane.c: what has no vector form ---- */
+
+/* Builds what `instruction` does, for these operands. Returns its result, if it has one. */
+typedef LLVMValueRef scalar_builder(emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands);
+
+LLVMValueRef build_copy(emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands);
+LLVMValueRef build_once(emitter *e, LLVMValueRef instruction, scalar_builder *build);
+/* Each runs `build` for the lanes that are on, in order, and returns all results, or NULL if void. The first
+ * is a small loop. The second is faster, and is that only under a mask. */
+LLVMValueRef loop_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build);
+LLVMValueRef unroll_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build);
+/* Stores a vector on the stack, where its elements can be read at any index. */
+LLVMValueRef spill(emitter *e, unsigned which, LLVMValueRef vector);
+
+/* ---- reduce.c ---- */
+
+LLVMValueRef reduction_identity(const emitter *e, hd_reduction_ operation, LLVMTypeRef type);
+LLVMValueRef combine(const emitter *e, hd_reduction_ operation, LLVMValueRef a, LLVMValueRef b);
+/* All lanes of `value`, with the identity in those that are off. */
+LLVMValueRef reducible_vector(emitter *e, hd_reduction_ operation, LLVMValueRef value);
+LLVMValueRef reduce_vector(const emitter *e, hd_reduction_ operation, LLVMValueRef vector);
+
+/* ---- One kind of instruction each ---- */
+
+void emit_arithmetic(emitter *e, LLVMValueRef instruction);
+/* All lanes of a pure instruction, from all lanes of its operands. */
+LLVMValueRef build_vector(emitter *e, LLVMValueRef instruction);
+/* NULL if the call has no vector form. */
+LLVMValueRef build_vector_call(emitter *e, LLVMValueRef call);
+void emit_access(emitter *e, LLVMValueRef load_or_store);
+void emit_atomic(emitter *e, LLVMValueRef atomic);
+void emit_call(emitter *e, LLVMValueRef call);
+
+/* ---- state.c: the scratch, and what regions hand on ---- */
+
+void lay_out_scratch(emitter *e, uint64_t steps);
+LLVMValueRef shared_address(const emitter *e, LLVMValueRef variable);
+LLVMValueRef private_address(const emitter *e);
+/* The lanes of the current step that have not returned. */
+LLVMValueRef load_alive(const emitter *e);
+void store_alive(const emitter *e, LLVMValueRef mask);
+void emit_region_intrinsic(emitter *e, LLVMValueRef call, intrinsic id);
+
+/* ---- control.c ---- */
+
+/* Emits the region that e->shapes describes, for e->rows, with these lanes on (NULL for all). */
+void emit_step(emitter *e, LLVMValueRef mask);
+
+#endif

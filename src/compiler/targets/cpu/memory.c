@@ -1,0 +1,169 @@
+/* Loads and stores. The shape of the address decides: one place, consecutive places, or any. */
+#include "compiler/targets/cpu/emitter.h"
+
+#include <string.h>
+
+typedef struct access {
+    LLVMValueRef instruction;
+    bool is_load;
+    LLVMTypeRef type;
+    int64_t size;
+    int64_t stride; /* of the address */
+} access;
+
+static LLVMValueRef like_original(const emitter *e, const access *a, LLVMValueRef built) {
+    ir_copy_metadata(e->job, built, a->instruction, "alias.scope");
+    ir_copy_metadata(e->job, built, a->instruction, "noalias");
+    if (!LLVMIsACallInst(built))
+        LLVMSetAlignment(built, LLVMGetAlignment(a->instruction) < a->size ? LLVMGetAlignment(a->instruction)
+                                                                           : (unsigned)a->size);
+    return built;
+}
+
+static LLVMValueRef alignment_argument(const emitter *e, const access *a) {
+    return int32(e, LLVMGetAlignment(a->instruction) < a->size ? 1 : a->size);
+}
+
+static LLVMValueRef stored_vector(emitter *e, const access *a) {
+    return vector_of(e, LLVMGetOperand(a->instruction, 0));
+}
+
+static LLVMValueRef in_memory_order(const emitter *e, const access *a, LLVMValueRef vector) {
+    return a->stride < 0 ? pick(e, vector, NULL, e->width, e->width - 1, -1) : vector;
+}
+
+static LLVMValueRef access_consecutive(emitter *e, const access *a, LLVMValueRef start) {
+    compile_job *job = e->job;
+    LLVMTypeRef wide = wide_type(e, a->type);
+    if (a->stride < 0)
+        start = ir_offset(job, start, int64(e, a->stride * (e->width - 1)));
+    LLVMValueRef mask = e->mask ? in_memory_order(e, a, e->mask) : NULL, alignment = alignment_argument(e, a);
+    if (a->is_load) {
+        LLVMValueRef loaded = mask ? ir_call_llvm(job, "llvm.masked.load", wide, job->pointer,
+                                                  VALUES(start, alignment, mask, LLVMConstNull(wide)))
+                                   : LLVMBuildLoad2(e->b, wide, start, "");
+        return in_memory_order(e, a, like_original(e, a, loaded));
+    }
+    LLVMValueRef value = in_memory_order(e, a, stored_vector(e, a));
+    like_original(e, a,
+                  mask ? ir_call_llvm(job, "llvm.masked.store", wide, job->pointer,
+                                      VALUES(value, start, alignment, mask))
+                       : LLVMBuildStore(e->b, value, start));
+    return NULL;
+}
+
+/* Every second, third or fourth element, as two loads that end where the lanes do, and a shuffle. */
+static LLVMValueRef load_spaced(emitter *e, const access *a, LLVMValueRef start) {
+    const int64_t step = a->stride / a->size, half = step * e->width / 2, overlap = step - 1;
+    LLVMTypeRef type = LLVMVectorType(a->type, (unsigned)half);
+    LLVMValueRef low = like_original(e, a, LLVMBuildLoad2(e->b, type, start, ""));
+    LLVMValueRef high =
+        like_original(e, a, ir_load_at(e->job, type, start, (uint64_t)((half - overlap) * a->size)));
+    LLVMValueRef indices[MOST_LANES];
+    for (uint32_t lane = 0; lane < e->width; lane++)
+        indices[lane] = int32(e, lane * step + (lane < e->width / 2 ? 0 : overlap));
+    return LLVMBuildShuffleVector(e->b, low, high, LLVMConstVector(indices, e->width), "");
+}
+
+static LLVMValueRef access_one_place(emitter *e, const access *a, LLVMValueRef place) {
+    if (a->is_load)
+        return splat(e, build_copy(e, a->instruction, &place));
+    /* Lanes that store different values here race, and any of them may win. */
+    build_copy(e, a->instruction,
+               (LLVMValueRef[]){base_as(e, LLVMGetOperand(a->instruction, 0), SHAPE_OF_UNIFORM), place});
+    return NULL;
+}
+
+typedef LLVMValueRef line_access(emitter *e, const access *a, LLVMValueRef start);
+
+static bool has_vector_form(const emitter *e, const access *a) {
+    return ir_is_scalar(a->type) && a->size <= 8 &&
+           LLVMGetOrdering(a->instruction) == LLVMAtomicOrderingNotAtomic &&
+           LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->job->module), a->type) == 8 * (uint64_t)a->size;
+}
+
+/* A way to make use of the stride, or NULL. */
+static line_access *way_for(const emitter *e, const access *a) {
+    const uint32_t smallest_masked = e->cpu->family->smallest_masked_bytes;
+    if (a->stride == 0)
+        return access_one_place;
+    if (!has_vector_form(e, a) || LLVMGetVolatile(a->instruction))
+        return NULL;
+    /* Masked moves exist for integers, floats and doubles. */
+    const bool maskable =
+        smallest_masked > 0 && a->size >= smallest_masked && !(ir_is_float(a->type) && a->size == 2);
+    if (a->stride == a->size || a->stride == -a->size)
+        return !e->mask || maskable ? access_consecutive : NULL;
+    const bool is_spaced = a->stride > 0 && a->stride % a->size == 0 && a->stride <= 4 * a->size;
+    return a->is_load && !e->mask && is_spaced ? load_spaced : NULL;
+}
+
+static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line) {
+    const cpu_family *family = e->cpu->family;
+    const bool exists = (a->is_load ? family->has_gather : family->has_scatter) && has_vector_form(e, a) &&
+                        a->size >= 4 && !LLVMGetVolatile(a->instruction);
+    if (!exists || (!e->mask && (!family->gathers_fast || on_a_line)))
+        return unroll_over_lanes(e, a->instruction, build_copy);
+    LLVMTypeRef wide = wide_type(e, a->type);
+    LLVMValueRef places = vector_of(e, ir_address(a->instruction)), alignment = alignment_argument(e, a);
+    if (a->is_load)
+        return like_original(e, a,
+                             ir_call_llvm(e->job, "llvm.masked.gather", wide, LLVMTypeOf(places),
+                                          VALUES(places, alignment, current_mask(e), LLVMConstNull(wide))));
+    LLVMValueRef value = stored_vector(e, a);
+    like_original(e, a,
+                  ir_call_llvm(e->job, "llvm.masked.scatter", wide, LLVMTypeOf(places),
+                               VALUES(value, places, alignment, current_mask(e))));
+    return NULL;
+}
+
+static void expect_taken(const emitter *e, LLVMValueRef branch) {
+    static const char label[] = "branch_weights";
+    LLVMContextRef context = e->job->context;
+    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(context, label, strlen(label)),
+                                 LLVMValueAsMetadata(int32(e, 1000)), LLVMValueAsMetadata(int32(e, 1))};
+    ir_set_metadata(e->job, branch, "prof",
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, weights, COUNT_OF(weights))));
+}
+
+static LLVMValueRef access_if(emitter *e, const access *a, LLVMValueRef holds, line_access *way,
+                              LLVMValueRef start) {
+    LLVMBasicBlockRef ends[] = {new_block(e, "on.line"), new_block(e, "off.line")},
+                      after = new_block(e, "accessed");
+    LLVMValueRef results[2];
+    /* The test is poison only if a lane that is off made it so, and then either way will do. */
+    expect_taken(e, LLVMBuildCondBr(e->b, LLVMBuildFreeze(e->b, holds, ""), ends[0], ends[1]));
+    for (int i = 0; i < 2; i++) {
+        ir_build_in(e->job, ends[i]);
+        results[i] = i == 0 ? way(e, a, start) : loop_over_lanes(e, a->instruction, build_copy);
+        ends[i] = LLVMGetInsertBlock(e->b);
+        LLVMBuildBr(e->b, after);
+    }
+    ir_build_in(e->job, after);
+    if (!a->is_load)
+        return NULL;
+    LLVMValueRef merged = LLVMBuildPhi(e->b, LLVMTypeOf(results[0]), "");
+    LLVMAddIncoming(merged, results, ends, 2);
+    return merged;
+}
+
+void emit_access(emitter *e, LLVMValueRef load_or_store) {
+    LLVMValueRef address = ir_address(load_or_store);
+    const shape along = shape_of(e->shapes, address);
+    LLVMTypeRef type = ir_access_type(load_or_store);
+    const access a = {load_or_store, LLVMIsALoadInst(load_or_store) != NULL, type,
+                      (int64_t)ir_size_of(e->job, type), along.stride};
+    if (a.is_load && is_uniform(e, load_or_store)) {
+        *lanes_of(e, load_or_store) = (lanes){.base = build_once(e, load_or_store, build_copy)};
+        return;
+    }
+    line_access *way = along.kind == SHAPE_VARYING ? NULL : way_for(e, &a);
+    LLVMValueRef result = NULL;
+    if (!way)
+        result = access_anywhere(e, &a, along.kind == SHAPE_LINEAR);
+    else if (holds_of(e, address))
+        result = access_if(e, &a, holds_of(e, address), way, base_of(e, address, 0));
+    else
+        result = way(e, &a, base_of(e, address, 0));
+    define_vector(e, load_or_store, result);
+}

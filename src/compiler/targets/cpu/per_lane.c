@@ -1,0 +1,159 @@
+#include "compiler/targets/cpu/emitter.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+enum { SPILL_BYTES = MOST_LANES * sizeof(uint64_t) };
+
+LLVMValueRef build_copy(emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands) {
+    LLVMValueRef copy = ir_insert_copy(e->job, instruction);
+    for (unsigned i = 0; i < ir_operand_count(instruction); i++)
+        LLVMSetOperand(copy, i, operands[i]);
+    return copy;
+}
+
+LLVMValueRef build_once(emitter *e, LLVMValueRef instruction, scalar_builder *build) {
+    LLVMValueRef *operands = NEW(e->job, LLVMValueRef, ir_operand_count(instruction));
+    for (unsigned i = 0; i < ir_operand_count(instruction); i++)
+        operands[i] = scalar_of(e, LLVMGetOperand(instruction, i));
+    return build(e, instruction, operands);
+}
+
+/* Whether a vector of this type lies in memory as an array of it does. */
+static bool is_spillable(const emitter *e, LLVMTypeRef type) {
+    return ir_is_scalar(type) && ir_size_of(e->job, type) <= sizeof(uint64_t) &&
+           LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->job->module), type) ==
+               8 * ir_size_of(e->job, type);
+}
+
+static LLVMValueRef spill_room(emitter *e, unsigned which) {
+    if (!e->spills[which]) {
+        e->spills[which] = ir_variable(e->job, LLVMArrayType2(e->job->i8, SPILL_BYTES), "lanes");
+        LLVMSetAlignment(e->spills[which], e->cpu->family->vector_bytes);
+    }
+    return e->spills[which];
+}
+
+LLVMValueRef spill(emitter *e, unsigned which, LLVMValueRef vector) {
+    LLVMValueRef room = spill_room(e, which);
+    LLVMSetAlignment(LLVMBuildStore(e->b, vector, room), LLVMGetAlignment(room));
+    return room;
+}
+
+static void keep_rolled(const emitter *e, LLVMValueRef branch) {
+    static const char hint[] = "llvm.loop.unroll.disable";
+    LLVMContextRef context = e->job->context;
+    LLVMMetadataRef name = LLVMMDStringInContext2(context, hint, strlen(hint)),
+                    self = LLVMTemporaryMDNode(context, NULL, 0);
+    LLVMMetadataRef loop =
+        LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){self, LLVMMDNodeInContext2(context, &name, 1)}, 2);
+    LLVMMetadataReplaceAllUsesWith(self, loop);
+    ir_set_metadata(e->job, branch, "llvm.loop", LLVMMetadataAsValue(context, loop));
+}
+
+/* One lane of an operand. `lanes` is its vector or its spill, or NULL if it lies on a line. */
+static LLVMValueRef operand_in_loop(emitter *e, LLVMValueRef operand, LLVMValueRef all, LLVMValueRef lane) {
+    LLVMTypeRef type = LLVMTypeOf(operand);
+    if (!all)
+        return lane_on_line(e, operand, lane);
+    if (!LLVMIsAAllocaInst(all))
+        return extract_lane(e, all, type, lane);
+    return LLVMBuildLoad2(e->b, type, LLVMBuildGEP2(e->b, type, all, &lane, 1, ""), "");
+}
+
+LLVMValueRef loop_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build) {
+    compile_job *job = e->job;
+    if (e->width == 1)
+        return unroll_over_lanes(e, instruction, build);
+    const unsigned count = ir_operand_count(instruction);
+    LLVMValueRef *operands = NEW(job, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++)
+        if (shape_of(e->shapes, LLVMGetOperand(instruction, i)).kind != SHAPE_LINEAR)
+            operands[i] = vector_of(e, LLVMGetOperand(instruction, i));
+    for (unsigned i = 0; i < count && i + 1 < MOST_SPILLS; i++)
+        if (operands[i] && is_spillable(e, LLVMTypeOf(LLVMGetOperand(instruction, i))))
+            operands[i] = spill(e, i + 1, operands[i]);
+
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    const bool has_result = type != job->void_type && LLVMGetFirstUse(instruction),
+               in_array = has_result && is_spillable(e, type);
+    LLVMValueRef results = in_array     ? spill_room(e, 0)
+                           : has_result ? ir_variable(job, wide_type(e, type), "results")
+                                        : NULL;
+    LLVMValueRef on = LLVMBuildZExt(e->b, mask_bits(e, current_mask(e)), job->i32, "");
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->b), loop = new_block(e, "lane"),
+                      after = new_block(e, "lanes.done");
+    LLVMBuildBr(e->b, loop);
+
+    ir_build_in(job, loop);
+    LLVMValueRef left = LLVMBuildPhi(e->b, job->i32, "left");
+    LLVMValueRef lane = ir_call_llvm(job, "llvm.cttz", job->i32, NULL, VALUES(left, ir_int(job->i1, 1)));
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = operand_in_loop(e, LLVMGetOperand(instruction, i), operands[i], lane);
+    LLVMValueRef result = build(e, instruction, operands);
+    if (in_array)
+        LLVMBuildStore(e->b, result, LLVMBuildGEP2(e->b, type, results, &lane, 1, ""));
+    else if (has_result)
+        LLVMBuildStore(e->b, insert_lane(e, ir_read(job, results), result, lane), results);
+    LLVMValueRef rest = LLVMBuildAnd(e->b, left, LLVMBuildSub(e->b, left, int32(e, 1), ""), "");
+    LLVMAddIncoming(left, (LLVMValueRef[]){on, rest}, (LLVMBasicBlockRef[]){before, loop}, 2);
+    keep_rolled(e, LLVMBuildCondBr(e->b, LLVMBuildIsNotNull(e->b, rest, ""), loop, after));
+
+    ir_build_in(job, after);
+    if (!has_result)
+        return type == job->void_type ? NULL : LLVMGetPoison(wide_type(e, type));
+    LLVMValueRef all = LLVMBuildLoad2(e->b, wide_type(e, type), results, "");
+    LLVMSetAlignment(all, LLVMGetAlignment(results));
+    return all;
+}
+
+/* Addresses are computed a lane at a time from their narrowest index, where the processor's addressing does
+ * the rest, and not as a vector of pointers. */
+static const LLVMValueRef *each_lane(emitter *e, LLVMValueRef value, unsigned depth) {
+    enum { DEEPEST = 4 };
+    LLVMValueRef *all = NEW(e->job, LLVMValueRef, e->width);
+    const LLVMOpcode opcode = ir_opcode(value);
+    if (shape_of(e->shapes, value).kind == SHAPE_LINEAR) {
+        for (uint32_t lane = 0; lane < e->width; lane++)
+            all[lane] = lane > 0 && is_uniform(e, value) ? all[0] : lane_on_line(e, value, int32(e, lane));
+        return all;
+    }
+    const bool widens = (opcode == LLVMSExt || opcode == LLVMZExt) &&
+                        ir_integer_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) >= 8;
+    if (depth < DEEPEST && (opcode == LLVMGetElementPtr || widens)) {
+        const unsigned count = ir_operand_count(value);
+        LLVMValueRef *operands = NEW(e->job, LLVMValueRef, (size_t)count * e->width);
+        for (unsigned i = 0; i < count; i++) {
+            const LLVMValueRef *operand = each_lane(e, LLVMGetOperand(value, i), depth + 1);
+            for (uint32_t lane = 0; lane < e->width; lane++)
+                operands[lane * count + i] = operand[lane];
+        }
+        for (uint32_t lane = 0; lane < e->width; lane++)
+            all[lane] = build_copy(e, value, operands + (size_t)lane * count);
+        return all;
+    }
+    LLVMValueRef vector = vector_of(e, value);
+    for (uint32_t lane = 0; lane < e->width; lane++)
+        all[lane] = extract_lane(e, vector, LLVMTypeOf(value), int32(e, lane));
+    return all;
+}
+
+LLVMValueRef unroll_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build) {
+    if (e->mask && e->width > 1)
+        return loop_over_lanes(e, instruction, build);
+    const unsigned count = ir_operand_count(instruction);
+    const LLVMValueRef **inputs = NEW(e->job, const LLVMValueRef *, count);
+    for (unsigned i = 0; i < count; i++)
+        inputs[i] = each_lane(e, LLVMGetOperand(instruction, i), 0);
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    LLVMValueRef all = type == e->job->void_type ? NULL : LLVMGetPoison(wide_type(e, type));
+    LLVMValueRef *operands = NEW(e->job, LLVMValueRef, count);
+    for (uint32_t lane = 0; lane < e->width; lane++) {
+        for (unsigned i = 0; i < count; i++)
+            operands[i] = inputs[i][lane];
+        LLVMValueRef result = build(e, instruction, operands);
+        if (all)
+            all = insert_lane(e, all, result, int32(e, lane));
+    }
+    return all;
+}

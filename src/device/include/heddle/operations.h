@@ -1,0 +1,25 @@
+/* The constants that intrinsics take. The compiler reads this file too. */
+#ifndef HEDDLE_OPERATIONS_H
+#define HEDDLE_OPERATIONS_H
+
+typedef enum hd_reduction_ {
+    HD_REDUCE_SUM_,
+    HD_REDUCE_MIN_,
+    HD_REDUCE_MAX_,
+    HD_REDUCE_UMIN_,
+    HD_REDUCE_UMAX_,
+    HD_REDUCE_AND_,
+    HD_REDUCE_OR_,
+    HD_REDUCE_XOR_
+} hd_reduction_;
+
+typedef enum hd_shuffle_mode_ {
+    HD_SHUFFLE_INDEX_,
+    HD_SHUFFLE_UP_,
+    HD_SHUFFLE_DOWN_,
+    HD_SHUFFLE_XOR_
+} hd_shuffle_mode_;
+
+typedef enum hd_scope_ { HD_SCOPE_GROUP_, HD_SCOPE_DEVICE_, HD_SCOPE_SYSTEM_ } hd_scope_;
+
+#endif
