@@ -1,0 +1,18 @@
+/* The commands, and what `run` and `compile` share. */
+#ifndef HD_CLI_COMMANDS_H
+#define HD_CLI_COMMANDS_H
+
+#include "cli/number.h"
+#include "cli/options.h"
+
+cli_status cli_devices(hd_context *context, const cli_options *options);
+cli_status cli_run(hd_context *context, const cli_options *options);
+cli_status cli_compile(hd_context *context, const cli_options *options);
+
+/* Parses the first operand's file, and shows its warnings. */
+cli_status cli_program_create(hd_context *context, const cli_options *options, hd_program **program);
+
+/* Reads a scalar parameter's value from the `length` characters at `text`. */
+cli_status cli_parse_scalar(const hd_parameter_info *parameter, const char *text, size_t length, hd_arg *arg);
+
+#endif
