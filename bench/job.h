@@ -1,0 +1,58 @@
+/* The work that every peer is given: a kernel's name, a grid, arguments, and the results to expect. */
+#ifndef BENCH_JOB_H
+#define BENCH_JOB_H
+
+#include <heddle/types.h>
+
+enum { BENCH_MAX_ARGS = 8 };
+
+typedef union bench_value {
+    void *buffer;
+    int32_t i;
+    float f;
+} bench_value;
+
+typedef struct bench_arg {
+    hd_type_kind type; /* I32, U32, U8 or F32 */
+    size_t count;      /* of a buffer's elements; zero for a scalar */
+    bench_value value; /* a buffer's contents before the first run */
+    void *expected;    /* and after it; NULL for an input */
+} bench_arg;
+
+typedef struct bench_job bench_job;
+
+/* Does a kernel's work on the host, given the kernel's arguments. */
+typedef void bench_function(const bench_value *args);
+
+typedef struct bench_workload {
+    const char *name;
+    int32_t size, small_size; /* what `describe` is given */
+    void (*describe)(bench_job *job, int32_t size);
+    bench_function *reference; /* plain and in double precision */
+    bench_function *loop;      /* the OpenMP peer */
+    double tolerance;          /* as a share of 1 + |expected| */
+    double stray_share;        /* of the elements that may lie outside the tolerance */
+} bench_workload;
+
+struct bench_job {
+    const bench_workload *workload;
+    hd_dim range, group;
+    size_t arg_count;
+    bench_arg args[BENCH_MAX_ARGS];
+};
+
+extern const bench_workload bench_workloads[], bench_empty_workload;
+extern const size_t bench_workload_count;
+
+/* NULL if there is none of that name. */
+const bench_workload *bench_find_workload(const char *name);
+
+/* Makes the inputs and computes the expected results. */
+bench_job bench_job_make(const bench_workload *workload, int32_t size);
+void bench_job_free(bench_job *job);
+
+size_t bench_arg_bytes(const bench_arg *arg);
+/* Ends the benchmark unless `result`, from the named peer, is what the job expects of that argument. */
+void bench_job_verify(const bench_job *job, size_t arg_index, const void *result, const char *peer);
+
+#endif

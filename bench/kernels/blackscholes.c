@@ -1,0 +1,29 @@
+#include <heddle/kernel.h>
+#include <math.h>
+
+#ifndef index_t
+#define index_t int
+#endif
+
+// Abramowitz and Stegun, formula 26.2.17.
+static float normal_cdf(float d) {
+    float k = 1.0f / (1.0f + 0.2316419f * fabsf(d));
+    float poly =
+        k * (0.31938153f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
+    float tail = 0.39894228f * expf(-0.5f * d * d) * poly;
+    return d > 0 ? 1.0f - tail : tail;
+}
+
+HD_KERNEL void blackscholes(const float *restrict spot, const float *restrict strike,
+                            const float *restrict years, float *restrict call, float *restrict put,
+                            float rate, float vol, int n) {
+    index_t i = hd_global_id().x;
+    if (i >= n)
+        return;
+    float s = spot[i], k = strike[i], t = years[i], spread = vol * sqrtf(t);
+    float d1 = (logf(s / k) + (rate + 0.5f * vol * vol) * t) / spread;
+    float discounted = k * expf(-rate * t);
+    float price = s * normal_cdf(d1) - discounted * normal_cdf(d1 - spread);
+    call[i] = price;
+    put[i] = price - s + discounted;
+}

@@ -1,0 +1,27 @@
+/* The benchmark's parts. Each prints its figures, and the targets that they are held to. */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include "peer.h"
+
+typedef struct bench_plan {
+    const char *selector; /* Heddle's device */
+    int rounds;
+    bool is_small; /* check that everything works, at sizes whose times mean nothing */
+} bench_plan;
+
+void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
+                           const bench_workload *const *chosen, size_t count);
+void bench_measure_launches(const bench_plan *plan, const bench_peers *peers);
+void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers);
+void bench_measure_memory(const bench_plan *plan);
+
+/* The parts that need a fresh process start this program again, with one of these as its first argument. */
+#define BENCH_COLD_CHILD "--cold-start-child"
+#define BENCH_MEMORY_CHILD "--memory-child"
+
+/* `arguments` are those after the first. */
+void bench_cold_child(char *const *arguments);
+void bench_memory_child(char *const *arguments);
+
+#endif

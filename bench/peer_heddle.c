@@ -1,0 +1,83 @@
+#include "peer.h"
+#include "support.h"
+
+#include <heddle/heddle.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct heddle_task {
+    hd_stream *stream;
+    hd_kernel *kernel;
+    hd_grid grid;
+    size_t arg_count;
+    hd_arg args[BENCH_MAX_ARGS];
+} heddle_task;
+
+static hd_arg make_arg(hd_device *device, const bench_arg *arg) {
+    if (arg->count == 0)
+        return arg->type == HD_TYPE_F32 ? hd_arg_float(arg->value.f) : hd_arg_int(arg->value.i);
+    hd_view view;
+    HD_CHECK(hd_alloc(device, hd_type_scalar(arg->type), HD_DIM((int64_t)arg->count), &view));
+    HD_CHECK(hd_upload(hd_device_stream(device), view, arg->value.buffer, bench_arg_bytes(arg)));
+    return hd_arg_view(view);
+}
+
+static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
+    hd_device *device = peer->state;
+    heddle_task *task = bench_allocate(1, sizeof *task);
+    char *path = bench_format("%s/%s.c", BENCH_KERNEL_FOLDER, job->workload->name);
+    char *define = bench_format("index_t=%s", index_type);
+    const hd_program_desc desc = {.path = path, .defines = (const char *const[]){define, NULL}};
+    hd_program *program;
+    HD_CHECK(hd_program_create(hd_device_context(device), &desc, &program));
+    HD_CHECK(hd_kernel_load(device, program, job->workload->name, &task->kernel));
+    HD_RELEASE(program);
+    free(define);
+    free(path);
+
+    task->stream = hd_device_stream(device);
+    task->grid = hd_grid_make(job->range, job->group, 0);
+    task->arg_count = job->arg_count;
+    for (size_t i = 0; i < job->arg_count; i++)
+        task->args[i] = make_arg(device, &job->args[i]);
+    return task;
+}
+
+static void run(void *opaque) {
+    const heddle_task *task = opaque;
+    HD_CHECK(hd_launch(task->stream, task->kernel, task->grid, task->args, task->arg_count));
+    HD_CHECK(hd_stream_wait(task->stream));
+}
+
+static void fetch(void *opaque, size_t arg_index, void *result) {
+    const heddle_task *task = opaque;
+    const hd_view view = task->args[arg_index].as.view;
+    HD_CHECK(hd_download(task->stream, result, hd_view_bytes(view), view));
+}
+
+static void discard(void *opaque) {
+    heddle_task *task = opaque;
+    for (size_t i = 0; i < task->arg_count; i++)
+        if (task->args[i].kind == HD_ARG_KIND_VIEW)
+            HD_RELEASE(task->args[i].as.view.buffer);
+    HD_RELEASE(task->kernel);
+    free(task);
+}
+
+void bench_open_heddle(bench_peers *peers, const char *selector) {
+    static const bench_peer_kind kind = {2, {"int", "int64_t"}, true, prepare, run, fetch, discard};
+    hd_context *context;
+    hd_device *device;
+    hd_device_info info;
+    HD_CHECK(hd_context_create(NULL, &context));
+    HD_CHECK(hd_device_open(context, selector, &device));
+    HD_CHECK(hd_device_get_info(device, &info));
+    HD_RELEASE(context);
+
+    bench_peer *peer = &peers->items[peers->count++];
+    *peer = (bench_peer){.kind = &kind, .name = BENCH_HEDDLE, .state = device};
+    snprintf(peer->description, sizeof peer->description, "%s, %s, %s, %" PRIu32 " compute units",
+             hd_version(), info.selector, info.arch, info.compute_units);
+}

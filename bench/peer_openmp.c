@@ -1,0 +1,53 @@
+#include "peer.h"
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct openmp_task {
+    const bench_job *job;
+    bench_value values[BENCH_MAX_ARGS];
+} openmp_task;
+
+static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
+    (void)peer;
+    (void)index_type;
+    openmp_task *task = bench_allocate(1, sizeof *task);
+    task->job = job;
+    for (size_t i = 0; i < job->arg_count; i++) {
+        const size_t bytes = bench_arg_bytes(&job->args[i]);
+        task->values[i] = job->args[i].value;
+        if (bytes > 0)
+            task->values[i].buffer = memcpy(bench_allocate(1, bytes), job->args[i].value.buffer, bytes);
+    }
+    return task;
+}
+
+static void run(void *opaque) {
+    const openmp_task *task = opaque;
+    task->job->workload->loop(task->values);
+}
+
+static void fetch(void *opaque, size_t arg_index, void *result) {
+    const openmp_task *task = opaque;
+    memcpy(result, task->values[arg_index].buffer, bench_arg_bytes(&task->job->args[arg_index]));
+}
+
+static void discard(void *opaque) {
+    openmp_task *task = opaque;
+    for (size_t i = 0; i < task->job->arg_count; i++)
+        if (task->job->args[i].count > 0)
+            free(task->values[i].buffer);
+    free(task);
+}
+
+void bench_open_openmp(bench_peers *peers) {
+    static const bench_peer_kind kind = {1, {""}, false, prepare, run, fetch, discard};
+    int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+    threads++;
+    bench_peer *peer = &peers->items[peers->count++];
+    *peer = (bench_peer){.kind = &kind, .name = "OpenMP"};
+    snprintf(peer->description, sizeof peer->description, "%s, %d threads", BENCH_LOOP_COMPILER, threads);
+}
