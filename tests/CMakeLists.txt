@@ -1,0 +1,63 @@
+# Every test is a ctest entry. One that prints TAP is counted case by case; "slow" ones need ./dev test --full.
+function(heddle_python_has_numpy result candidate)
+  execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(HEDDLE_PYTHON python3 HINTS /usr/bin VALIDATOR heddle_python_has_numpy REQUIRED
+  DOC "A Python 3 that has NumPy")
+
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+
+# heddle_conformance(SELECTOR [SLOW] [OPTION...]) runs the whole suite on one device.
+function(heddle_conformance selector)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SLOW" "" "")
+  set(options ${arg_UNPARSED_ARGUMENTS})
+  string(JOIN "," name "conformance/${selector}" ${options})
+  list(TRANSFORM options PREPEND "--with=")
+  add_test(NAME "${name}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMAND "${HEDDLE_PYTHON}" -B tests/conformance.py $<TARGET_FILE:heddle-cli> "${selector}" --tap ${options})
+  set_tests_properties("${name}" PROPERTIES PROCESSORS ${cores})
+  if(arg_SLOW)
+    set_tests_properties("${name}" PROPERTIES LABELS slow)
+  endif()
+endfunction()
+
+# heddle_python_test(FOLDER NAME) runs the unittest cases of tests/FOLDER/test_NAME.py.
+function(heddle_python_test folder name)
+  add_test(NAME "${folder}/${name}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tests"
+    COMMAND "${HEDDLE_PYTHON}" -B -m harness.unit "${folder}.test_${name}")
+  set_tests_properties("${folder}/${name}" PROPERTIES ENVIRONMENT "HEDDLE_CLI=$<TARGET_FILE:heddle-cli>")
+endfunction()
+
+foreach(name usage run numbers npy compile)
+  heddle_python_test(cli ${name})
+endforeach()
+
+if(HEDDLE_SANITIZE)
+  # The sanitizers are for the library and its clients, which borrow a plain compiler by $HEDDLE_COMPILER.
+  set_target_properties(heddle-compiler PROPERTIES EXCLUDE_FROM_ALL ON)
+  heddle_conformance(cpu SLOW)
+else()
+  foreach(isa x86-64-v2 x86-64-v3 x86-64-v4)
+    heddle_conformance(cpu,isa=${isa})
+    heddle_conformance(cpu,isa=${isa} SLOW -O0 --verify)
+    heddle_conformance(cpu,isa=${isa},facts=off SLOW --verify)
+  endforeach()
+  heddle_conformance(cpu,facts=off)
+  heddle_conformance(cpu SLOW -O1 --verify)
+  heddle_conformance(cpu,threads=1 SLOW --verify)
+  heddle_python_test(harness harness)
+
+  add_test(NAME examples/saxpy WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples" COMMAND heddle-example-saxpy)
+  set_tests_properties(examples/saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^6 9 12\n$")
+  # These two verify their own results.
+  if(TARGET heddle-demo)
+    add_test(NAME examples/demo COMMAND heddle-demo)
+  endif()
+  if(TARGET heddle-bench)
+    add_test(NAME bench/small COMMAND heddle-bench --small)
+    set_tests_properties(bench/small PROPERTIES LABELS slow)
+  endif()
+endif()

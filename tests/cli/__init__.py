@@ -1,0 +1,1 @@
+"""Tests of the heddle command, which $HEDDLE_CLI names."""

@@ -1,0 +1,80 @@
+"""heddle compile"""
+
+from cli.case import FAILED, KERNELS, WRONG_USAGE, Case, Word
+
+ASM: list[Word] = ["compile", KERNELS, "saxpy", "--emit", "asm"]
+LLVM: list[Word] = ["compile", KERNELS, "saxpy", "--emit", "llvm"]
+SCALED: list[Word] = ["compile", KERNELS, "scaled", "--emit", "llvm"]
+
+
+class Output(Case):
+    def test_one_kernel_or_all(self):
+        one, every = self.output(*LLVM), self.output("compile", KERNELS, "--emit", "llvm")
+        self.assertRegex(one, r"define .*saxpy")
+        self.assertNotRegex(one, r"define .*reverse")
+        self.assertRegex(every, r"(?s)define [^\n]*saxpy.*define [^\n]*reverse")
+
+    def test_each_architecture_has_its_registers(self):
+        v2, v4 = self.output(*ASM, "--arch", "x86-64-v2"), self.output(*ASM, "--arch", "x86-64-v4")
+        self.assertIn("mulps", v2)
+        self.assertNotRegex(v2, "[yz]mm")
+        self.assertIn("zmm", v4)
+        both = self.output(*ASM, "--arch", "x86-64-v2", "--arch", "x86-64-v4")
+        self.assertIn(v2, both)
+        self.assertIn(v4, both)
+
+    def test_a_kernel_with_a_barrier_is_vector_code_for_any_group(self):
+        words = ["compile", KERNELS, "reverse", "--emit", "asm", "--arch", "x86-64-v3"]
+        general, sized = self.output(*words), self.output(*words, "--group", "64")
+        self.assertNotEqual(general, sized)
+        for text in (general, sized):
+            self.assertRegex(text, r"v(add|mul)ps.*ymm")
+
+    def test_specialized_values_become_constants(self):
+        self.assertNotIn("12345", self.output(*SCALED))
+        text = self.output(*SCALED, "--specialize", "factor=12345,-777")
+        self.assertRegex(text, r"i32 12345\b")
+        self.assertRegex(text, r"i32 -777\b")
+
+    def test_fast_math(self):
+        flags = r"\b(fast|reassoc)\b"
+        self.assertNotRegex(self.output(*LLVM), flags)
+        self.assertRegex(self.output(*LLVM, "--fast-math"), flags)
+
+    def test_after_a_pass(self):
+        self.refused(FAILED, [*LLVM, "--after", "polish"], "polish", "inline", "vectorize")
+        self.assertNotIn("x float>", self.output(*LLVM, "--after", "inline"))
+        self.assertIn("x float>", self.output(*LLVM, "--after", "vectorize", "--verify"))
+
+    def test_to_a_file(self):
+        self.assertEqual(self.output(*ASM, "-o", "out.s"), "")
+        self.assertEqual((self.folder / "out.s").read_text(), self.output(*ASM))
+
+
+class Refusals(Case):
+    def test_usage(self):
+        self.refused(WRONG_USAGE, ["compile", "--emit", "asm"], "FILE")
+        self.refused(WRONG_USAGE, ["compile", KERNELS], "--emit")
+        self.refused(WRONG_USAGE, [*ASM, "extra"], "extra")
+        self.refused(WRONG_USAGE, [*ASM, "--emit", "java"], "java", "llvm or asm")
+        self.refused(WRONG_USAGE, [*ASM, "--after", "inline"], "--emit llvm")
+
+    def test_what_this_version_lacks(self):
+        for kind in ("ptx", "opencl", "header", "bundle"):
+            self.refused(FAILED, [*ASM, "--emit", kind], f"--emit {kind} is not available")
+        self.refused(FAILED, [*ASM, "--depfile", "out.d"], "--depfile is not available")
+
+    def test_unknown_kernel_or_architecture(self):
+        self.refused(FAILED, ["compile", KERNELS, "daxpy", "--emit", "asm"], "daxpy", "saxpy")
+        self.refused(FAILED, [*ASM, "--arch", "z80"], "z80", "x86-64-v3")
+
+    def test_wrong_specializations(self):
+        for word in ("factor", "out=1", "other=1", "factor=", "factor=1.5", "factor=1,3000000000"):
+            self.refused(WRONG_USAGE, [*SCALED, "--specialize", word], word.split("=")[0])
+        self.refused(WRONG_USAGE, [*SCALED, "--specialize", "factor=1", "--specialize", "factor=2"], "twice")
+
+    def test_no_file_is_lost(self):
+        source, old = self.write("k.c", "not C"), self.write("out.s", "precious")
+        self.refused(FAILED, ["compile", "k.c", "--emit", "asm", "-o", "out.s"], "k.c:1")
+        self.refused(WRONG_USAGE, ["compile", "k.c", "--emit", "asm", "-o", "./k.c"], "overwrite")
+        self.assertEqual((source.read_text(), old.read_text()), ("not C", "precious"))

@@ -1,0 +1,1 @@
+"""What runs the tests and counts them. Every test program reports its cases in TAP."""
