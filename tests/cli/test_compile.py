@@ -42,8 +42,8 @@ class Output(Case):
         self.assertRegex(self.output(*LLVM, "--fast-math"), flags)
 
     def test_after_a_pass(self):
-        self.refused(FAILED, [*LLVM, "--after", "polish"], "polish", "inline", "vectorize")
-        self.assertNotIn("x float>", self.output(*LLVM, "--after", "inline"))
+        self.refused(FAILED, [*LLVM, "--after", "polish"], "polish", "flatten", "vectorize")
+        self.assertNotIn("x float>", self.output(*LLVM, "--after", "flatten"))
         self.assertIn("x float>", self.output(*LLVM, "--after", "vectorize", "--verify"))
 
     def test_to_a_file(self):
@@ -57,7 +57,7 @@ class Refusals(Case):
         self.refused(WRONG_USAGE, ["compile", KERNELS], "--emit")
         self.refused(WRONG_USAGE, [*ASM, "extra"], "extra")
         self.refused(WRONG_USAGE, [*ASM, "--emit", "java"], "java", "llvm or asm")
-        self.refused(WRONG_USAGE, [*ASM, "--after", "inline"], "--emit llvm")
+        self.refused(WRONG_USAGE, [*ASM, "--after", "flatten"], "--emit llvm")
 
     def test_what_this_version_lacks(self):
         for kind in ("ptx", "opencl", "header", "bundle"):
