@@ -1,0 +1,52 @@
+# One program for each topic. They run on the device that HEDDLE_DEVICE names.
+enable_language(CXX)
+find_path(HEDDLE_CMOCKA_INCLUDE cmocka.h REQUIRED)
+find_library(HEDDLE_CMOCKA_LIBRARY cmocka REQUIRED)
+
+add_library(host-cmocka INTERFACE)
+target_include_directories(host-cmocka SYSTEM INTERFACE "${HEDDLE_CMOCKA_INCLUDE}")
+target_link_libraries(host-cmocka INTERFACE heddle "${HEDDLE_CMOCKA_LIBRARY}")
+target_compile_definitions(host-cmocka INTERFACE "KERNELS=\"${CMAKE_CURRENT_SOURCE_DIR}/kernels\"")
+
+add_library(host-support STATIC support.c)
+target_link_libraries(host-support PUBLIC host-cmocka heddle-base heddle-strict m)
+
+add_executable(host-fake-compiler fake_compiler.c)
+target_link_libraries(host-fake-compiler PRIVATE heddle-format heddle-strict)
+
+function(heddle_host_test name source)
+  add_executable(host-${name} ${source})
+  target_link_libraries(host-${name} PRIVATE ${ARGN})
+  set_target_properties(host-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_test(NAME host/${name} COMMAND host-${name})
+endfunction()
+
+foreach(name compiler cpu devices launches lifetime memory programs shortage streams transfers views)
+  heddle_host_test(${name} test_${name}.c host-support)
+endforeach()
+set_target_properties(host-fake-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(host-compiler host-fake-compiler)
+target_compile_definitions(host-compiler PRIVATE "FAKE_COMPILER=\"$<TARGET_FILE:host-fake-compiler>\""
+  "REAL_COMPILER=\"$<TARGET_FILE_DIR:heddle>/heddle-compiler\"")
+target_compile_definitions(host-cpu PRIVATE $<$<BOOL:${HEDDLE_SANITIZE}>:SANITIZED>)
+target_compile_definitions(host-devices PRIVATE "PROJECT_VERSION=\"${PROJECT_VERSION}\"")
+
+heddle_host_test(header-c test_header.c host-cmocka heddle-strict)
+heddle_host_test(header-cxx test_header.cpp host-cmocka)
+set_target_properties(host-header-cxx PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
+target_compile_options(host-header-cxx PRIVATE
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)
+
+function(heddle_misuse_test name compiler language standard)
+  add_test(NAME host/${name} COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${compiler}" -DLANGUAGE=${language}
+    -DSTANDARD=${standard} "-DINCLUDE=${PROJECT_SOURCE_DIR}/include" "-DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${name}.txt"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/misuse.cmake")
+endfunction()
+
+if(NOT HEDDLE_SANITIZE)
+  heddle_misuse_test(misuse-c "${CMAKE_C_COMPILER}" c c11)
+  heddle_misuse_test(misuse-cxx "${CMAKE_CXX_COMPILER}" c++ c++20)
+  add_test(NAME host/exports COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DREADELF=${CMAKE_READELF}"
+    "-DLIBRARY=$<TARGET_FILE:heddle>" "-DHEADER=${PROJECT_SOURCE_DIR}/include/heddle/heddle.h"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
+endif()

@@ -1,0 +1,203 @@
+/* Finding the compiler, and outliving its failures. */
+#include "support.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static hd_status parse_in(hd_context *own, hd_program **program) {
+    const hd_status status =
+        hd_program_create(own, &(hd_program_desc){.path = KERNELS "/arguments.c"}, program);
+    keep(*program);
+    return status;
+}
+
+static hd_context *new_context(hd_context_desc desc) {
+    hd_context *own = NULL;
+    assert_ok(hd_context_create(&desc, &own));
+    return keep(own);
+}
+
+static hd_status parse_with(hd_context_desc desc) {
+    return parse_in(new_context(desc), &(hd_program *){NULL});
+}
+
+static hd_context *fake_context(const char *mode) {
+    const char *real = getenv("HEDDLE_COMPILER");
+    set_variable("FAKE_COMPILER_REAL", real ? real : REAL_COMPILER);
+    set_variable("FAKE_COMPILER_MODE", mode);
+    return new_context((hd_context_desc){.compiler = FAKE_COMPILER});
+}
+
+static void assert_no_child(void) {
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+    assert_int_equal(errno, ECHILD);
+}
+
+/* Leaves the child for the library to collect. */
+static void await_idle_exit(void) {
+    siginfo_t info;
+    assert_int_equal(waitid(P_ALL, 0, &info, WEXITED | WNOWAIT), 0);
+}
+
+TEST(a_missing_compiler_is_named) {
+    const char *absent = scratch_path("absent");
+    assert_fails(parse_with((hd_context_desc){.compiler = absent}), HD_ERR_COMPILE, absent, "descriptor",
+                 "No such file");
+    assert_fails(parse_with((hd_context_desc){.compiler = write_scratch_file("text", "words")}),
+                 HD_ERR_COMPILE, "Permission denied");
+    set_variable("HEDDLE_COMPILER", absent);
+    assert_fails(parse_with((hd_context_desc){0}), HD_ERR_COMPILE, absent, "HEDDLE_COMPILER");
+    assert_no_child();
+}
+
+TEST(the_descriptor_comes_before_the_environment) {
+    const char *real = getenv("HEDDLE_COMPILER");
+    hd_context *own = fake_context("real");
+    set_variable("HEDDLE_COMPILER", scratch_path("absent"));
+    assert_ok(parse_with((hd_context_desc){.compiler = FAKE_COMPILER}));
+    assert_ok(parse_in(own, &(hd_program *){NULL}));
+    if (!real)
+        assert_ok(parse_with((hd_context_desc){.ignore_environment = true}));
+}
+
+TEST(each_failure_is_explained_and_leaves_the_context_usable) {
+    static const char *const cases[][2] = {
+        {"crash", "crashed with signal 10"}, {"exit", "status 3"},
+        {"noise", "does not answer as"},     {"other build", "another build"},
+        {"cut short", "before it answered"}, {"fatal", "failed: the reason"},
+    };
+    hd_context *own = fake_context("real");
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        set_variable("FAKE_COMPILER_MODE", cases[i][0]);
+        assert_fails(parse_in(own, &(hd_program *){NULL}), HD_ERR_COMPILE, cases[i][1]);
+        assert_no_child();
+    }
+    set_variable("FAKE_COMPILER_MODE", "malformed");
+    assert_fails(parse_in(own, &(hd_program *){NULL}), HD_ERR_COMPILE, "malformed");
+    set_variable("FAKE_COMPILER_MODE", "real");
+    assert_ok(parse_in(own, &(hd_program *){NULL}));
+}
+
+TEST(a_compiler_that_hangs_is_stopped) {
+    set_variable("FAKE_COMPILER_MODE", "hang");
+    assert_fails(parse_with((hd_context_desc){.compiler = FAKE_COMPILER, .compile_timeout_ms = 50}),
+                 HD_ERR_COMPILE, "no answer in 50 ms");
+    assert_no_child();
+}
+
+TEST(a_compiler_that_is_gone_gets_one_more_try) {
+    set_variable("FAKE_COMPILER_FILE", scratch_path("tried"));
+    assert_ok(parse_in(fake_context("gone once"), &(hd_program *){NULL}));
+    assert_int_equal(access(scratch_path("tried"), F_OK), 0);
+}
+
+TEST(releasing_the_context_collects_its_compiler) {
+    for (int has_exited = 0; has_exited < 2; has_exited++) {
+        hd_context *own = NULL;
+        hd_program *program = NULL;
+        assert_ok(hd_context_create(NULL, &own));
+        assert_ok(hd_program_create(own, &(hd_program_desc){.source = ""}, &program));
+        if (has_exited)
+            await_idle_exit();
+        HD_RELEASE(own, program);
+        assert_no_child();
+    }
+}
+
+TEST(the_host_may_ignore_sigchld) {
+    signal(SIGCHLD, SIG_IGN);
+    hd_context *own = fake_context("crash");
+    const hd_status crashed = parse_in(own, &(hd_program *){NULL});
+    set_variable("FAKE_COMPILER_MODE", "real");
+    const hd_status recovered = parse_in(own, &(hd_program *){NULL});
+    signal(SIGCHLD, SIG_DFL);
+    assert_int_equal(crashed, HD_ERR_COMPILE);
+    assert_ok(recovered);
+}
+
+TEST(the_host_may_have_closed_its_standard_streams) {
+    int saved[3];
+    fflush(NULL);
+    for (int i = 0; i < 3; i++) {
+        saved[i] = fcntl(i, F_DUPFD_CLOEXEC, 3);
+        close(i);
+    }
+    const hd_status status = parse_in(context, &(hd_program *){NULL});
+    bool took_one = false;
+    for (int i = 0; i < 3; i++) {
+        took_one |= fcntl(i, F_GETFD) >= 0;
+        if (saved[i] >= 0) {
+            dup2(saved[i], i);
+            close(saved[i]);
+        }
+    }
+    assert_ok(status);
+    assert_false(took_one);
+}
+
+typedef struct miss {
+    hd_kernel *scale;
+    hd_view values;
+    hd_status status;
+} miss;
+
+static void *prepare_new_value(void *argument) {
+    miss *own = argument;
+    own->status = hd_kernel_prepare(own->scale, HD_RANGE(1), (hd_arg[]){HD_ARG(own->values), HD_ARG(3)}, 2);
+    return NULL;
+}
+
+TEST(a_miss_blocks_only_its_caller_and_a_failed_one_can_be_repeated) {
+    hd_context *own = fake_context("real");
+    hd_program *program = NULL;
+    hd_device *cpu = NULL;
+    miss slow = {0};
+    assert_ok(parse_in(own, &program));
+    assert_ok(hd_device_open(own, "cpu", &cpu));
+    assert_ok(hd_kernel_load(keep(cpu), program, "scale", &slow.scale));
+    slow.values = zeros_on(cpu, HD_TYPE(int), HD_DIM(1));
+    hd_stream *queue = hd_device_stream(cpu);
+    assert_ok(hd_fill(queue, slow.values, &(int){1}));
+    assert_ok(HD_LAUNCH(queue, keep(slow.scale), HD_RANGE(1), slow.values, 2));
+
+    await_idle_exit();
+    set_variable("FAKE_COMPILER_MODE", "crash");
+    assert_fails(HD_LAUNCH(queue, slow.scale, HD_RANGE(1), slow.values, 3), HD_ERR_COMPILE, "scale",
+                 "signal");
+
+    /* The compiler now waits for the end of a pipe, and opening that waits for the compiler. */
+    const char *pipe_path = scratch_path("pipe");
+    assert_int_equal(mkfifo(pipe_path, 0600), 0);
+    set_variable("FAKE_COMPILER_FILE", pipe_path);
+    set_variable("FAKE_COMPILER_MODE", "slow");
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, prepare_new_value, &slow), 0);
+    const int pipe_end = open(pipe_path, O_WRONLY | O_CLOEXEC);
+    const hd_status meanwhile = HD_LAUNCH(queue, slow.scale, HD_RANGE(1), slow.values, 2);
+    close(pipe_end);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_ok(meanwhile);
+    assert_ok(slow.status);
+    assert_ok(HD_LAUNCH(queue, slow.scale, HD_RANGE(1), slow.values, 3));
+    assert_ints(slow.values, 12);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(a_missing_compiler_is_named),
+        CASE(the_descriptor_comes_before_the_environment),
+        CASE(each_failure_is_explained_and_leaves_the_context_usable),
+        CASE(a_compiler_that_hangs_is_stopped),
+        CASE(a_compiler_that_is_gone_gets_one_more_try),
+        CASE(releasing_the_context_collects_its_compiler),
+        CASE(the_host_may_ignore_sigchld),
+        CASE(the_host_may_have_closed_its_standard_streams),
+        CASE(a_miss_blocks_only_its_caller_and_a_failed_one_can_be_repeated),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,1 @@
+#include "test_header.c" // NOLINT(bugprone-suspicious-include)

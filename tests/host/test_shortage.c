@@ -1,0 +1,139 @@
+/* Makes each allocation of one whole use fail in turn. This program's allocators replace the C library's. */
+#include "support.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+/* They are called before a sanitizer is ready. */
+#define REPLACEMENT __attribute__((visibility("default"), no_sanitize("address", "thread", "undefined")))
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define ORIGINAL(name) (__extension__(__typeof__(name) *) dlsym(RTLD_NEXT, #name))
+
+/* The allocation that brings this from 1 to 0 fails. Only the test's own thread counts. */
+static _Thread_local long countdown;
+
+UNCHECKED static bool must_fail(void) {
+    if (countdown == 0 || --countdown > 0)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+REPLACEMENT void *malloc(size_t size) {
+    return must_fail() ? NULL : ORIGINAL(malloc)(size);
+}
+
+REPLACEMENT void *calloc(size_t count, size_t size) {
+    return must_fail() ? NULL : ORIGINAL(calloc)(count, size);
+}
+
+REPLACEMENT void *realloc(void *old, size_t size) {
+    return must_fail() ? NULL : ORIGINAL(realloc)(old, size);
+}
+
+REPLACEMENT void *aligned_alloc(size_t alignment, size_t size) {
+    return must_fail() ? NULL : ORIGINAL(aligned_alloc)(alignment, size);
+}
+
+REPLACEMENT void *mmap(void *place, size_t size, int protection, int flags, int file, off_t offset) {
+    return must_fail() ? MAP_FAILED : ORIGINAL(mmap)(place, size, protection, flags, file, offset);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+static int failure_count;
+
+/* A step may fail once, for lack of memory, and must then succeed. */
+#define STEP(...)                                                                                            \
+    do {                                                                                                     \
+        const hd_status status_ = (__VA_ARGS__);                                                             \
+        if (status_ != HD_OK) {                                                                              \
+            assert_int_equal(countdown, 0);                                                                  \
+            assert_fails(status_, HD_ERR_MEMORY, "memory");                                                  \
+            assert_ok(__VA_ARGS__);                                                                          \
+            failure_count++;                                                                                 \
+        }                                                                                                    \
+    } while (0)
+
+static void fail_each_allocation(void (*use)(void), int fewest) {
+    failure_count = 0;
+    for (long turn = 1, left = 0; left == 0; turn++) {
+        countdown = turn;
+        use();
+        left = countdown;
+        countdown = 0;
+    }
+    assert_true(failure_count >= fewest);
+}
+
+static void use_memory_and_streams(void) {
+    static uint8_t element[40000];
+    hd_context *own = NULL;
+    hd_device *opened = NULL;
+    hd_stream *side = NULL;
+    hd_event *event = NULL;
+    hd_view small, large, wrapped;
+    int host[2] = {5, 6}, got = 0;
+    STEP(hd_context_create(NULL, &own));
+    STEP(hd_context_device_count(own, &(size_t){0}));
+    STEP(hd_device_open(own, "cpu,threads=3", &opened));
+    STEP(hd_stream_create(opened, NULL, &side));
+    STEP(hd_alloc(opened, HD_TYPE(int), HD_DIM(2), &small));
+    STEP(hd_alloc(opened, hd_type_struct(sizeof element, 1), HD_DIM(60), &large));
+    STEP(hd_wrap(opened, host, HD_TYPE(int), HD_DIM(2), &wrapped));
+    STEP(hd_fill(side, large, element));
+    STEP(hd_copy(side, small, wrapped));
+    STEP(hd_event_record(side, &event));
+    STEP(hd_stream_after(hd_device_stream(opened), event));
+    STEP(hd_download(hd_device_stream(opened), &got, sizeof got, hd_slice(small, 0, 1, 1)));
+    assert_int_equal(got, 6);
+    HD_RELEASE(own, opened, side, event, small.buffer, large.buffer, wrapped.buffer);
+}
+
+TEST(memory_and_streams_survive_each_failure) {
+    fail_each_allocation(use_memory_and_streams, 20);
+}
+
+static hd_status launch_and_wait(hd_stream *on, hd_kernel *kernel, hd_view out) {
+    const hd_status status = HD_LAUNCH(on, kernel, hd_grid_make(HD_DIM(1), HD_DIM(1), 64), out);
+    return status == HD_OK ? hd_stream_wait(on) : status;
+}
+
+static void use_kernels(void) {
+    hd_context *own = NULL;
+    hd_device *opened = NULL;
+    hd_program *program = NULL;
+    hd_kernel *kernel = NULL;
+    hd_blob *blob = NULL;
+    hd_view out;
+    int got = 0;
+    STEP(hd_context_create(NULL, &own));
+    STEP(hd_device_open(own, "cpu,threads=1", &opened));
+    STEP(hd_program_create(own, &(hd_program_desc){.path = KERNELS "/groups.c"}, &program));
+    STEP(hd_kernel_load(opened, program, "use_dynamic", &kernel));
+    STEP(hd_wrap(opened, &got, HD_TYPE(int), HD_DIM(1), &out));
+    STEP(launch_and_wait(hd_device_stream(opened), kernel, out));
+    STEP(hd_program_emit(program, &(hd_emit_desc){.kernel = "count_corners"}, &blob));
+    assert_int_equal(got, 64);
+    HD_RELEASE(own, opened, program, kernel, blob, out.buffer);
+}
+
+TEST(compiling_and_launching_survive_each_failure) {
+    fail_each_allocation(use_kernels, 25);
+}
+
+TEST(a_failure_has_a_message_even_with_no_memory_for_it) {
+    countdown = 1;
+    assert_refused(hd_stream_wait(NULL), "out of memory");
+    assert_refused(hd_stream_wait(NULL), "stream");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(memory_and_streams_survive_each_failure),
+        CASE(compiling_and_launching_survive_each_failure),
+        CASE(a_failure_has_a_message_even_with_no_memory_for_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
