@@ -10,6 +10,7 @@ set_target_properties(heddle PROPERTIES SOVERSION 1)
 # The library's own calls need not go through its table of exports. It is never unloaded, because threads keep
 # error messages that its code must free.
 target_compile_options(heddle PRIVATE -fno-semantic-interposition)
-target_link_options(heddle PRIVATE
-  LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-z,now
-  $<$<NOT:$<BOOL:${HEDDLE_SANITIZE}>>:LINKER:-z,defs>)
+target_link_options(heddle PRIVATE LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL LINKER:-z,nodelete,-z,now)
+if(NOT HEDDLE_SANITIZE)
+  target_link_options(heddle PRIVATE LINKER:-z,defs)
+endif()

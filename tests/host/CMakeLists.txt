@@ -28,7 +28,6 @@ set_target_properties(host-fake-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${
 add_dependencies(host-compiler host-fake-compiler)
 target_compile_definitions(host-compiler PRIVATE "FAKE_COMPILER=\"$<TARGET_FILE:host-fake-compiler>\""
   "REAL_COMPILER=\"$<TARGET_FILE_DIR:heddle>/heddle-compiler\"")
-target_compile_definitions(host-cpu PRIVATE $<$<BOOL:${HEDDLE_SANITIZE}>:SANITIZED>)
 target_compile_definitions(host-devices PRIVATE "PROJECT_VERSION=\"${PROJECT_VERSION}\"")
 
 heddle_host_test(header-c test_header.c host-cmocka heddle-strict)
@@ -43,7 +42,9 @@ function(heddle_misuse_test name compiler language standard)
     -P "${CMAKE_CURRENT_SOURCE_DIR}/misuse.cmake")
 endfunction()
 
-if(NOT HEDDLE_SANITIZE)
+if(HEDDLE_SANITIZE)
+  target_compile_definitions(host-cpu PRIVATE SANITIZED)
+else()
   heddle_misuse_test(misuse-c "${CMAKE_C_COMPILER}" c c11)
   heddle_misuse_test(misuse-cxx "${CMAKE_CXX_COMPILER}" c++ c++20)
   add_test(NAME host/exports COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DREADELF=${CMAKE_READELF}"
