@@ -16,56 +16,28 @@ enum { SOURCE, LAYOUTS, MESSAGES, BITCODE, STREAM_COUNT };
 
 typedef LIST(const char *) text_list;
 
+// clang-format off
 static const char *const fixed_arguments[] = {
-    HD_CLANG_PATH,
-    "-cc1",
-    "-triple",
-    "nvptx64-nvidia-cuda",
-    "-emit-llvm-bc",
-    "-o",
-    "/proc/self/fd/3",
-    "-fno-temp-file",
+    HD_CLANG_PATH, "-cc1", "-triple", "nvptx64-nvidia-cuda", "-emit-llvm-bc", "-o", "/proc/self/fd/3",
+    "-fno-temp-file", "-disable-free", "-ferror-limit", "10", "-fmacro-backtrace-limit=1", "-fmessage-length=0",
     /* The language. */
-    "-x",
-    "c",
-    "-std=gnu11",
-    "-ffreestanding",
-    "-fgnuc-version=4.2.1",
-    "-fconvergent-functions",
-    "-ffp-contract=on",
-    "-complex-range=improved",
-    "-Werror=vla",
-    "-DHD_DEVICE_CODE=1",
-    "-U__CUDA_ARCH__",
-    "-U__NVPTX__",
-    "-U__PTX__",
+    "-x", "c", "-std=gnu11", "-ffreestanding", "-fgnuc-version=4.2.1", "-fconvergent-functions",
+    "-ffp-contract=on", "-complex-range=improved", "-Werror=vla",
+    "-DHD_DEVICE_CODE=1", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__",
     /* Kernels reinterpret memory freely, as GPU code does. */
     "-relaxed-aliasing",
     /* Otherwise `long double` would silently be a double. */
     "-mlong-double-128",
     /* int64_t is the same type as on the host. */
-    "-U__INT64_TYPE__",
-    "-D__INT64_TYPE__=long int",
-    "-U__UINT64_TYPE__",
-    "-D__UINT64_TYPE__=long unsigned int",
-    "-U__INT64_C_SUFFIX__",
-    "-D__INT64_C_SUFFIX__=L",
-    "-U__UINT64_C_SUFFIX__",
-    "-D__UINT64_C_SUFFIX__=UL",
-    /* Code that is ready for optimization but has had none, and what signatures are read from. */
-    "-O1",
-    "-disable-llvm-passes",
-    "-debug-info-kind=limited",
-    "-dwarf-version=5",
-    "-debugger-tuning=gdb",
-    "-fdebug-compilation-dir=.",
+    "-U__INT64_TYPE__", "-D__INT64_TYPE__=long int", "-U__UINT64_TYPE__", "-D__UINT64_TYPE__=long unsigned int",
+    "-U__INT64_C_SUFFIX__", "-D__INT64_C_SUFFIX__=L", "-U__UINT64_C_SUFFIX__", "-D__UINT64_C_SUFFIX__=UL",
+    /* Code that is ready for optimization but has had none. */
+    "-O1", "-funroll-loops", "-disable-llvm-passes",
+    /* What signatures and messages are read from. */
+    "-debug-info-kind=limited", "-dwarf-version=5", "-debugger-tuning=gdb", "-fdebug-compilation-dir=.",
     "-fdump-record-layouts-simple",
-    "-ferror-limit",
-    "10",
-    "-fmacro-backtrace-limit=1",
-    "-fmessage-length=0",
-    "-disable-free",
 };
+// clang-format on
 
 /* Keeps a path from being read as an option or a response file. */
 static const char *as_operand(compile_job *job, const char *path) {

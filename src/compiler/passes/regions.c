@@ -6,55 +6,7 @@
 #include "compiler/passes/crossing.h"
 
 #include "compiler/ir/intrinsics.h"
-
-/* ---- Where to cut ---- */
-
-static bool has_barriers(value_list body) {
-    for (uint32_t i = 0; i < body.count; i++)
-        if (intrinsic_has(intrinsic_of(body.items[i]), TRAIT_BARRIER) ||
-            intrinsic_of(body.items[i]) == INTRINSIC_WARP_BARRIER)
-            return true;
-    return false;
-}
-
-/* Lanes in lockstep need no warp barrier, unless some are on their way out with stores still to make. */
-static bool is_cut(const shape_analysis *step, uint32_t block, LLVMValueRef instruction) {
-    const intrinsic id = intrinsic_of(instruction);
-    if (id == INTRINSIC_WARP_BARRIER)
-        return !waiting_only_to_return(&step->graph, &step->plan, block);
-    return intrinsic_has(id, TRAIT_BARRIER);
-}
-
-/* After n barriers that may each be skipped, n regions would hold the rest of the kernel. An added barrier,
- * where all threads come together anyway, keeps the total linear. */
-static value_list find_cuts(compile_job *job, uint32_t width) {
-    enum { MOST_COPIES = 4 };
-    const shape_analysis step = shapes_analyse(job, job->thread, width, NULL);
-    const shape_analysis group = shapes_analyse(job, job->thread, WHOLE_GROUP, NULL);
-    index_set *holders = NEW(job, index_set, step.graph.count); /* the regions that hold a block's end */
-    value_list cuts = {0};
-    holders[0] = set_with(job, holders[0], 0);
-    for (uint32_t b = 0; b < step.graph.count; b++) {
-        const index_list *predecessors = &step.graph.blocks[b].predecessors;
-        for (uint32_t i = 0; i < predecessors->count; i++)
-            holders[b] = set_union(job, holders[b], holders[predecessors->items[i]]);
-        for (uint32_t id = step.first_value[b]; id < step.first_value[b + 1]; id++) {
-            LLVMValueRef at = step.values.items[id];
-            if (!is_cut(&step, b, at)) {
-                if (LLVMIsAPHINode(at) || LLVMIsAReturnInst(at) || holders[b].count <= MOST_COPIES ||
-                    !waiting_only_to_return(&group.graph, &group.plan, b))
-                    continue;
-                ir_build_before(job, at);
-                at = intrinsic_call(job, INTRINSIC_BARRIER, job->void_type, NULL, 0);
-            }
-            LIST_PUSH(job, cuts, at);
-            holders[b] = set_with(job, (index_set){0}, cuts.count);
-        }
-    }
-    return cuts;
-}
-
-/* ---- Copying one region ---- */
+#include "compiler/passes/cuts.h"
 
 typedef struct value_copy {
     uint32_t region;       /* 1 + the region that the fields below belong to */
@@ -230,8 +182,6 @@ static void copy_region(copier *c, uint32_t start) {
     }
 }
 
-/* ---- The whole ---- */
-
 static const bool *find_escaping_values(compile_job *job, const cut_plan *plan) {
     bool *escapes = NEW(job, bool, plan->step.values.count);
     for (uint32_t id = 0; id < plan->step.values.count; id++) {
@@ -273,8 +223,7 @@ region_set regions_cut(compile_job *job, uint32_t width) {
     region_set set = {0};
     LIST_PUSH(job, set.regions,
               (kernel_region){.function = job->thread, .has_everyone = true, .result_slot = NO_INDEX});
-    const value_list cuts =
-        has_barriers(ir_instructions(job, job->thread)) ? find_cuts(job, width) : (value_list){0};
+    const value_list cuts = find_cuts(job, width);
     if (cuts.count == 0)
         return set;
 

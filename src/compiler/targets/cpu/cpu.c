@@ -86,10 +86,11 @@ static const pass passes[] = {
     {"width",        0, cpu_choose_width,         NULL},
     {"cut",          0, cut_regions,              NULL},
     {"vectorize",    0, cpu_vectorize,            "globaldce,function(simplifycfg,mem2reg,early-cse,sccp,adce,simplifycfg)"},
-    {"optimize",     1, NULL,                     "function(" COMBINE ",simplifycfg,loop-mssa(licm),gvn<no-pre;no-load-pre>)"},
+    {"optimize",     1, NULL,                     "function(" COMBINE ",simplifycfg,loop-mssa(licm),loop(loop-deletion),gvn<no-pre;no-load-pre>)"},
     {"unroll-steps", 2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>,early-cse<memssa>," COMBINE ",adce,simplifycfg)"},
     {"masks",        1, cpu_widen_masks,          "function(adce)"},
 };
 // clang-format on
 
-const compile_target cpu_target = {"x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes), cpu_link};
+const compile_target cpu_target = {"x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes),
+                                   cpu_link};

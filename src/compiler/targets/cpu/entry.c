@@ -304,7 +304,7 @@ static LLVMValueRef declare_entry(compile_job *job, const cpu_state *cpu) {
                         LLVMFunctionType(job->void_type, parameters, PARAMETER_COUNT, false));
     for (unsigned i = 0; i < PARAMETER_COUNT; i++)
         LLVMSetValueName2(LLVMGetParam(entry, i), names[i], strlen(names[i]));
-    ir_add_attributes(job, entry, ON_FUNCTION, "nounwind");
+    ir_add_attributes(job, entry, ON_FUNCTION, "nounwind mustprogress");
     LLVMAddTargetDependentFunctionAttr(entry, "tune-cpu", cpu->tune);
     /* A frame too large for the stack then meets its guard page, and does not jump over it. */
     LLVMAddTargetDependentFunctionAttr(entry, "probe-stack", "inline-asm");

@@ -101,7 +101,8 @@ static bool is_mostly_double(compile_job *job) {
 static uint32_t widest_useful(compile_job *job) {
     enum { FEWEST_LANES = 4 };
     const cpu_state *cpu = job->target;
-    uint32_t width = 2 * cpu->family->vector_bytes / (uint32_t)(is_mostly_double(job) ? sizeof(double) : sizeof(float));
+    uint32_t width =
+        2 * cpu->family->vector_bytes / (uint32_t)(is_mostly_double(job) ? sizeof(double) : sizeof(float));
     /* Most groups are at least 16 wide. */
     const uint32_t row = !cpu->uses_groups ? MOST_LANES : cpu->group[0] ? cpu->group[0] : 16;
     while (width > FEWEST_LANES && width / 2 >= row)
