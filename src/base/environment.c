@@ -56,10 +56,10 @@ bool hd_is_executable(const char *path) {
 
 void *hd_library_function(const char *library, const char *name) {
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    if (!handle)
-        return NULL;
-    void *function = dlsym(handle, name);
-    dlclose(handle);
+    void *function = handle ? dlsym(handle, name) : NULL;
+    if (handle)
+        dlclose(handle);
+    dlerror(); /* a failure here is not the host's to find */
     return function;
 }
 

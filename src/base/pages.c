@@ -16,7 +16,7 @@ static int map(hd_pages *pages, size_t size, size_t margin, int protection, int 
     size = hd_round_up(size, HD_PAGE_BYTES);
     uint8_t *start = mmap(NULL, size + 2 * margin, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (start == MAP_FAILED)
-        return errno;
+        return ENOMEM; /* any other reason is a limit on memory too */
     *pages = (hd_pages){start + margin, size, margin};
     return 0;
 }

@@ -30,6 +30,15 @@ target_compile_definitions(host-compiler PRIVATE "FAKE_COMPILER=\"$<TARGET_FILE:
   "REAL_COMPILER=\"$<TARGET_FILE_DIR:heddle>/heddle-compiler\"")
 target_compile_definitions(host-devices PRIVATE "PROJECT_VERSION=\"${PROJECT_VERSION}\"")
 
+# However few cores there are, the scheduler also runs with no worker and with several.
+foreach(name lifetime streams)
+  foreach(threads 1 5)
+    add_test(NAME host/${name},threads=${threads} COMMAND host-${name})
+    set_tests_properties(host/${name},threads=${threads} PROPERTIES
+      ENVIRONMENT "HEDDLE_DEVICE=cpu,threads=${threads}" LABELS slow)
+  endforeach()
+endforeach()
+
 heddle_host_test(header-c test_header.c host-cmocka heddle-strict)
 heddle_host_test(header-cxx test_header.cpp host-cmocka)
 set_target_properties(host-header-cxx PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)

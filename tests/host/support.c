@@ -230,7 +230,7 @@ void begin_capture(void) {
     const int file = open(write_scratch_file("output", ""), O_WRONLY | O_CLOEXEC);
     fflush(stdout);
     fixture.original_output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-    assert_int_equal(dup2(file, STDOUT_FILENO), STDOUT_FILENO);
+    assert_true(file >= 0 && dup2(file, STDOUT_FILENO) == STDOUT_FILENO);
     close(file);
 }
 

@@ -7,8 +7,7 @@ TEST(version_and_status_names) {
     assert_string_equal(hd_version(), PROJECT_VERSION);
     assert_string_equal(hd_status_name(HD_OK), "HD_OK");
     assert_string_equal(hd_status_name(HD_ERR_DEVICE_LOST), "HD_ERR_DEVICE_LOST");
-    for (volatile int status = -1; status < 100; status++)
-        assert_non_null(hd_status_name((hd_status)status));
+    assert_contains(hd_status_name(HD_ERR_SYSTEM + 1), "unknown");
 }
 
 static void *fail_elsewhere(void *was_empty) {
@@ -64,7 +63,7 @@ TEST(older_and_newer_descriptors_work) {
     struct {
         hd_context_desc known;
         uint64_t later;
-    } desc = {.known = {.device = "cpu", .fast_math = (hd_switch)3}};
+    } desc = {.known = {.device = "cpu", .fast_math = HD_OFF + 1}};
     hd_context *made = NULL;
     assert_ok(hd_context_create_sized(&desc.known, offsetof(hd_context_desc, optimization), &made));
     keep(made);

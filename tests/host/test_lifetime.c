@@ -19,7 +19,7 @@ static void shuffle(void **objects, int64_t count) {
 }
 
 /* Nothing waits for the work, which crosses two devices in both directions. */
-static void queue_work_and_release(int *values, int *releases) {
+static void queue_work_and_release(void *values, int *releases) {
     hd_context *own = NULL;
     hd_device *first = NULL, *second = NULL;
     hd_program *program = NULL;

@@ -5,7 +5,7 @@ static void count_release(void *count) {
     ++*(int *)count;
 }
 
-static hd_view import_counted(int *values, int64_t size, int *releases) {
+static hd_view import_counted(void *values, int64_t size, int *releases) {
     hd_view view;
     assert_ok(hd_import(device,
                         &(hd_import_desc){.pointer = values,

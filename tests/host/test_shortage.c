@@ -14,10 +14,11 @@
 static _Thread_local long countdown;
 
 UNCHECKED static bool must_fail(void) {
-    if (countdown == 0 || --countdown > 0)
-        return false;
-    errno = ENOMEM;
-    return true;
+    const bool fails = countdown == 1;
+    countdown -= countdown > 0;
+    if (fails)
+        errno = ENOMEM;
+    return fails;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

@@ -22,8 +22,16 @@ TEST(work_on_a_stream_runs_in_order) {
 TEST(more_work_than_a_queue_holds_all_runs) {
     const hd_view values = zeros(HD_TYPE(int), HD_DIM(100000));
     hd_kernel *increment = load("basics.c", "increment");
-    for (int i = 0; i < 30000; i++)
+    static const uint8_t element[32768];
+    const hd_view bytes = zeros(HD_TYPE(uint8_t), HD_DIM(sizeof element));
+    for (int i = 0; i < 30000; i++) {
         assert_ok(HD_LAUNCH(stream, increment, HD_RANGE(i % 3 == 0 ? 100000 : 1), values));
+        /* A fill's element travels in the queue, so these make commands of every length. */
+        const int64_t size = 1 + random_below(sizeof element);
+        if (random_below(20) == 0)
+            assert_ok(hd_fill(stream, hd_cast(hd_slice(bytes, 0, 0, size), hd_type_struct((size_t)size, 1)),
+                              element));
+    }
     assert_ints(hd_step(values, 0, 99999), 30000, 10000);
 }
 

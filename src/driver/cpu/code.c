@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-_Static_assert((int)HD_CPU_PAGE_BYTES == HD_PAGE_BYTES, "the code finds its table by a fixed distance");
+_Static_assert((size_t)HD_CPU_PAGE_BYTES == HD_PAGE_BYTES, "the code finds its table by a fixed distance");
 
 /* Each library is opened only if those before it lack the name. */
 static void *find_import(const char *name) {

@@ -4,9 +4,7 @@
 
 enum {
     TILE_BYTES = 64 << 10,
-    /* A transposing tile takes this many runs along the destination, each from another line of the source.
-     * Few enough that those lines stay cached even if they all fall into one set. */
-    TRANSPOSE_RUNS = 16,
+    TRANSPOSE_RUNS = 64, /* the side of a transposing tile, along the destination */
     LINE_BYTES = 64,
     PATTERN_BYTES = 4096, /* how much of a filled run is copied over the rest at a time */
     RUN_COST = 8,
@@ -89,7 +87,7 @@ void hd_plan_copy(hd_copy_plan *plan, const hd_transfer *transfer, bool is_fill)
                            .pattern_bytes = is_fill ? transfer->element_bytes : 0,
                            .tiles = 1};
     merge_axes(plan, order_axes(plan, transfer));
-    const bool transposes = arrange_transpose(plan->axes);
+    plan->transposes = arrange_transpose(plan->axes);
 
     int64_t bytes = 1;
     for (int i = 0; i < HD_COPY_AXES; i++) {
@@ -97,7 +95,7 @@ void hd_plan_copy(hd_copy_plan *plan, const hd_transfer *transfer, bool is_fill)
         /* Whole elements along axis 0, so that a fill's pattern starts afresh in every tile. */
         const int64_t step = i == 0 ? element : 1, room = TILE_BYTES / (bytes * step);
         axis->block =
-            smaller(axis->size, i == 1 && transposes ? TRANSPOSE_RUNS : (room > 1 ? room : 1) * step);
+            smaller(axis->size, i == 1 && plan->transposes ? TRANSPOSE_RUNS : (room > 1 ? room : 1) * step);
         axis->blocks = (axis->size - 1) / axis->block + 1;
         plan->tiles *= axis->blocks;
         bytes *= axis->block;
@@ -146,6 +144,40 @@ static void copy_runs(size_t bytes, uint8_t *to, const uint8_t *from, hd_copy_ax
 #undef CASE
 }
 
+/* Reading down a column of the source would touch lines that may all fall into one cache set. So the source
+ * is read along its rows into a buffer whose pitch avoids that, and the columns are read from there. */
+static void transpose_runs(size_t bytes, uint8_t *to, const uint8_t *from, const hd_copy_axis *axes,
+                           const int64_t *counts) {
+    uint8_t buffer[TILE_BYTES + TRANSPOSE_RUNS * 2 * LINE_BYTES];
+    const int64_t run = (int64_t)bytes, pitch = (((counts[2] * run - 1) / LINE_BYTES + 1) | 1) * LINE_BYTES;
+    const hd_copy_axis inwards = {.to_stride = run, .from_stride = axes[2].from_stride};
+    const hd_copy_axis outwards = {.to_stride = axes[1].to_stride, .from_stride = pitch};
+    for (int64_t x = 0; x < counts[1]; x++) {
+        if (inwards.from_stride == run)
+            memcpy(buffer + x * pitch, from + x * axes[1].from_stride, (size_t)(counts[2] * run));
+        else
+            copy_runs(bytes, buffer + x * pitch, from + x * axes[1].from_stride, inwards, counts[2]);
+    }
+    for (int64_t y = 0; y < counts[2]; y++)
+        copy_runs(bytes, to + y * axes[2].to_stride, buffer + y * run, outwards, counts[1]);
+}
+
+static void run_plane(const hd_copy_plan *plan, uint8_t *to, const uint8_t *from, const int64_t *counts) {
+    const hd_copy_axis *axes = plan->axes;
+    const size_t bytes = (size_t)counts[0];
+    if (plan->transposes && counts[0] * counts[2] >= LINE_BYTES) {
+        transpose_runs(bytes, to, from, axes, counts);
+    } else if (plan->pattern_bytes != 0 && bytes > plan->pattern_bytes) {
+        for (int64_t y = 0; y < counts[2]; y++)
+            for (int64_t x = 0; x < counts[1]; x++)
+                fill_run(to + y * axes[2].to_stride + x * axes[1].to_stride, bytes, from,
+                         plan->pattern_bytes);
+    } else {
+        for (int64_t y = 0; y < counts[2]; y++)
+            copy_runs(bytes, to + y * axes[2].to_stride, from + y * axes[2].from_stride, axes[1], counts[1]);
+    }
+}
+
 static void run_tile(const hd_copy_plan *plan, int64_t tile) {
     const hd_copy_axis *axes = plan->axes;
     uint8_t *to = plan->to;
@@ -158,20 +190,8 @@ static void run_tile(const hd_copy_plan *plan, int64_t tile) {
         to += start * axes[i].to_stride;
         from += start * axes[i].from_stride;
     }
-    const size_t bytes = (size_t)counts[0];
-    const bool repeats = plan->pattern_bytes != 0 && bytes > plan->pattern_bytes;
-    for (int64_t z = 0; z < counts[3]; z++) {
-        for (int64_t y = 0; y < counts[2]; y++) {
-            uint8_t *row = to + z * axes[3].to_stride + y * axes[2].to_stride;
-            if (repeats) {
-                for (int64_t x = 0; x < counts[1]; x++)
-                    fill_run(row + x * axes[1].to_stride, bytes, from, plan->pattern_bytes);
-            } else {
-                copy_runs(bytes, row, from + z * axes[3].from_stride + y * axes[2].from_stride, axes[1],
-                          counts[1]);
-            }
-        }
-    }
+    for (int64_t z = 0; z < counts[3]; z++)
+        run_plane(plan, to + z * axes[3].to_stride, from + z * axes[3].from_stride, counts);
 }
 
 void hd_run_copy(const hd_copy_plan *plan, int64_t first, int64_t count) {

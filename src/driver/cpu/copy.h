@@ -18,6 +18,7 @@ typedef struct hd_copy_plan {
     const uint8_t *from;
     hd_copy_axis axes[HD_COPY_AXES];
     size_t pattern_bytes; /* for a fill, the size of the element at `from`; else zero */
+    bool transposes;      /* the source runs fastest along axis 2 */
     int64_t tiles;
     int64_t tile_cost; /* roughly, in the units of hd_cpu_image.thread_cost */
 } hd_copy_plan;

@@ -15,7 +15,7 @@ enum {
     SCRATCH_STEP = 256 << 10,
 };
 
-_Static_assert((int)HD_CPU_SCRATCH_ALIGNMENT <= HD_PAGE_BYTES, "scratch memory starts on a page");
+_Static_assert((size_t)HD_CPU_SCRATCH_ALIGNMENT <= HD_PAGE_BYTES, "scratch memory starts on a page");
 
 hd_status hd_runner_open(hd_runner *runner, uint32_t lane) {
     *runner = (hd_runner){.lane = lane};
