@@ -7,6 +7,7 @@ TEST(version_and_status_names) {
     assert_string_equal(hd_version(), PROJECT_VERSION);
     assert_string_equal(hd_status_name(HD_OK), "HD_OK");
     assert_string_equal(hd_status_name(HD_ERR_DEVICE_LOST), "HD_ERR_DEVICE_LOST");
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
     assert_contains(hd_status_name(HD_ERR_SYSTEM + 1), "unknown");
 }
 
@@ -63,7 +64,8 @@ TEST(older_and_newer_descriptors_work) {
     struct {
         hd_context_desc known;
         uint64_t later;
-    } desc = {.known = {.device = "cpu", .fast_math = HD_OFF + 1}};
+    } desc = {.known.device = "cpu"};
+    memset(&desc.known.fast_math, 0x55, sizeof desc.known.fast_math);
     hd_context *made = NULL;
     assert_ok(hd_context_create_sized(&desc.known, offsetof(hd_context_desc, optimization), &made));
     keep(made);

@@ -74,6 +74,7 @@ TEST(a_file_is_read_only_once) {
 TEST(a_wrong_descriptor_is_refused) {
     assert_refused(hd_program_create(context, NULL, &(hd_program *){NULL}), "none");
     assert_refused(create((hd_program_desc){.path = "a.c", .source = ""}), "several");
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
     assert_refused(create((hd_program_desc){.source = "", .optimization = HD_OPTIMIZE_O2 + 1}),
                    "optimization");
     assert_fails(create((hd_program_desc){.bundle = "x", .bundle_size = 1}), HD_ERR_UNSUPPORTED, "bundle");

@@ -5,6 +5,7 @@
 enum {
     TILE_BYTES = 64 << 10,
     TRANSPOSE_RUNS = 64, /* the side of a transposing tile, along the destination */
+    ROWS_AHEAD = 4,
     LINE_BYTES = 64,
     PATTERN_BYTES = 4096, /* how much of a filled run is copied over the rest at a time */
     RUN_COST = 8,
@@ -120,6 +121,7 @@ static void fill_run(uint8_t *to, size_t bytes, const uint8_t *pattern, size_t p
 
 static inline __attribute__((always_inline)) void copy_runs_of(size_t bytes, uint8_t *to, const uint8_t *from,
                                                                hd_copy_axis axis, int64_t count) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++)
         memcpy(to + i * axis.to_stride, from + i * axis.from_stride, bytes);
 }
@@ -158,8 +160,13 @@ static void transpose_runs(size_t bytes, uint8_t *to, const uint8_t *from, const
         else
             copy_runs(bytes, buffer + x * pitch, from + x * axes[1].from_stride, inwards, counts[2]);
     }
-    for (int64_t y = 0; y < counts[2]; y++)
+    for (int64_t y = 0; y < counts[2]; y++) {
+        /* The rows are too short for the processor to see the next ones coming. */
+        if (y + ROWS_AHEAD < counts[2] && outwards.to_stride == run)
+            for (int64_t at = 0; at < counts[1] * run; at += LINE_BYTES)
+                __builtin_prefetch(to + (y + ROWS_AHEAD) * axes[2].to_stride + at, 1);
         copy_runs(bytes, to + y * axes[2].to_stride, buffer + y * run, outwards, counts[1]);
+    }
 }
 
 static void run_plane(const hd_copy_plan *plan, uint8_t *to, const uint8_t *from, const int64_t *counts) {
