@@ -48,6 +48,8 @@ else()
   heddle_conformance(cpu,facts=off)
   heddle_conformance(cpu SLOW -O1 --verify)
   heddle_conformance(cpu,threads=1 SLOW --verify)
+  heddle_python_test(compiler cpu_code)
+  heddle_python_test(compiler refusals)
   heddle_python_test(harness harness)
 
   add_test(NAME examples/saxpy WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples" COMMAND heddle-example-saxpy)

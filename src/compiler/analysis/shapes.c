@@ -67,12 +67,13 @@ shape_analysis shapes_analyse(compile_job *job, LLVMValueRef function, uint32_t 
                               const shape *restored) {
     shape_analysis analysis = {.graph = cfg_build(job, function), .width = width, .restored = restored};
     const uint32_t blocks = analysis.graph.count;
+    analysis.values.items = NEW(job, LLVMValueRef, ir_instructions(job, function).count);
     analysis.first_value = NEW(job, uint32_t, blocks + 1);
     for (uint32_t b = 0; b < blocks; b++) {
         for (LLVMValueRef at = LLVMGetFirstInstruction(analysis.graph.blocks[b].ref); at;
              at = LLVMGetNextInstruction(at)) {
             map_add(job, &analysis.ids, at);
-            LIST_PUSH(job, analysis.values, at);
+            analysis.values.items[analysis.values.count++] = at;
         }
         analysis.first_value[b + 1] = analysis.values.count;
     }

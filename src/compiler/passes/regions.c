@@ -80,7 +80,7 @@ static LLVMBasicBlockRef block_for(copier *c, uint32_t block, uint32_t unfinishe
     const uint32_t around = c->plan->region_at[block] == NO_INDEX ? original->depth - original->is_header : 0;
     unfinished = unfinished < around ? unfinished : around;
     const uint32_t first = map_get(&c->first_copy, original->ref);
-    block_copy *others = first == NO_INDEX ? NULL : c->blocks.items[first];
+    block_copy *others = first < c->blocks.count ? c->blocks.items[first] : NULL;
     for (const block_copy *copy = others; copy; copy = copy->next)
         if (copy->unfinished == unfinished)
             return copy->ref;

@@ -53,7 +53,7 @@ static LLVMValueRef add_in_order(emitter *e, LLVMValueRef atomic, LLVMValueRef p
         sums = LLVMBuildAdd(
             e->b, sums, pick(e, LLVMConstNull(LLVMTypeOf(sums)), sums, e->width, e->width - distance, 1), "");
     LLVMValueRef total = LLVMBuildExtractElement(e->b, sums, int32(e, e->width - 1), "");
-    LLVMValueRef old = builder_for(e, atomic)(e, atomic, (LLVMValueRef[]){place, total});
+    LLVMValueRef old = builder_for(e, atomic)(e, atomic, (LLVMValueRef[3]){place, total});
     return LLVMBuildAdd(e->b, splat(e, old), LLVMBuildSub(e->b, sums, amounts, ""), "");
 }
 
@@ -68,7 +68,7 @@ void emit_atomic(emitter *e, LLVMValueRef atomic) {
         if (LLVMGetFirstUse(atomic))
             define_vector(e, atomic, add_in_order(e, atomic, place, amounts));
         else
-            build(e, atomic, (LLVMValueRef[]){place, reduce_vector(e, operation, amounts)});
+            build(e, atomic, (LLVMValueRef[3]){place, reduce_vector(e, operation, amounts)});
         return;
     }
     /* A locked instruction takes far longer than the loop around it. */

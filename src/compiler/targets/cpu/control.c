@@ -19,11 +19,15 @@ typedef struct version {
 typedef struct step {
     emitter *e;
     const flow_graph *graph;
-    LLVMValueRef *masks;    /* variables, by block; NULL for a block that never has a mask of its own */
-    lanes *phis[MOST_ROWS]; /* variables, by id */
+    LLVMValueRef *masks; /* variables, by block; NULL for a block that never has a mask of its own */
+    lanes *phis;         /* variables, by id and row */
     LLVMBasicBlockRef done;
     uint32_t spare_instructions; /* that may still be emitted twice */
 } step;
+
+static lanes *variables_of(const step *s, uint32_t id, uint32_t row) {
+    return &s->phis[(size_t)id * s->e->row_count + row];
+}
 
 static bool is_phi(const step *s, uint32_t id) {
     return LLVMIsAPHINode(s->e->shapes->values.items[id]) != NULL;
@@ -69,8 +73,8 @@ static void vacate(const step *s, uint32_t block) {
         LLVMBuildStore(e->b, LLVMConstNull(e->mask_type), s->masks[block]);
     for (uint32_t r = 0; r < e->row_count; r++) {
         for (uint32_t id = e->shapes->first_value[block]; is_phi(s, id); id++) {
-            const LLVMValueRef variables[] = {s->phis[r][id].base, s->phis[r][id].holds,
-                                              s->phis[r][id].vector};
+            const lanes *phi = variables_of(s, id, r);
+            const LLVMValueRef variables[] = {phi->base, phi->holds, phi->vector};
             for (size_t i = 0; i < COUNT_OF(variables); i++)
                 if (variables[i])
                     LLVMBuildStore(e->b, LLVMGetPoison(LLVMGetAllocatedType(variables[i])), variables[i]);
@@ -86,7 +90,7 @@ static void read_phis(const step *s, uint32_t block) {
     const emitter *e = s->e;
     for (uint32_t r = 0; r < e->row_count; r++) {
         for (uint32_t id = e->shapes->first_value[block]; is_phi(s, id); id++) {
-            const lanes *variables = &s->phis[r][id];
+            const lanes *variables = variables_of(s, id, r);
             lanes *value = &e->rows[r].values[id];
             value->base = read_if_any(e, variables->base);
             value->holds = read_if_any(e, variables->holds);
@@ -126,7 +130,7 @@ static void leave_lanes(const step *s, uint32_t from, index_set waiting, uint32_
         for (uint32_t id = e->shapes->first_value[target]; is_phi(s, id); id++) {
             LLVMValueRef value = ir_incoming(e->shapes->values.items[id], s->graph->blocks[from].ref);
             if (!LLVMIsUndef(value))
-                write_phi(e, &s->phis[r][id], e->shapes->shapes[id], value, joins ? mask : NULL);
+                write_phi(e, variables_of(s, id, r), e->shapes->shapes[id], value, joins ? mask : NULL);
         }
     }
 }
@@ -136,7 +140,7 @@ static LLVMBasicBlockRef earliest(const step *s, const version *v, index_set pla
     const uint32_t next = places.items[0];
     if (next == s->graph->count)
         return s->done;
-    while (next <= v->plan.first || next >= v->plan.end)
+    while (v->outer && (next <= v->plan.first || next >= v->plan.end))
         v = v->outer;
     return (places.count == 1 || next == occupied ? v->bodies : v->guards)[next - v->plan.first];
 }
@@ -264,14 +268,14 @@ void emit_step(emitter *e, LLVMValueRef mask) {
     const uint32_t values = shapes->values.count, spare = e->job->request->level > 0 ? 2 * values + 100 : 0;
     step s = {.e = e,
               .graph = &shapes->graph,
+              .phis = NEW(e->job, lanes, (size_t)values * e->row_count),
               .masks = NEW(e->job, LLVMValueRef, shapes->graph.count),
               .spare_instructions = spare < MOST_SPARE_INSTRUCTIONS ? spare : MOST_SPARE_INSTRUCTIONS};
     for (uint32_t r = 0; r < e->row_count; r++) {
         e->rows[r].values = NEW(e->job, lanes, values);
-        s.phis[r] = NEW(e->job, lanes, values);
         for (uint32_t id = 0; id < values; id++)
             if (is_phi(&s, id))
-                s.phis[r][id] = phi_variables(e, id);
+                *variables_of(&s, id, r) = phi_variables(e, id);
     }
     for (uint32_t block = 0; block < s.graph->count; block++) {
         if (waiting_at(&shapes->plan, block).count > 0)

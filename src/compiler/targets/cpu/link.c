@@ -24,7 +24,7 @@ typedef struct object {
     placement *places; /* by section */
     const Elf64_Sym *symbols;
     uint32_t symbol_count;
-    const char *names;
+    const char *names, *section_names;
 } object;
 
 typedef struct import {
@@ -53,6 +53,7 @@ static object read_object(compile_job *job, hd_span file) {
                 .sections = (const Elf64_Shdr *)(file.data + header->e_shoff),
                 .section_count = header->e_shnum,
                 .places = NEW(job, placement, header->e_shnum)};
+    o.section_names = (const char *)o.bytes + o.sections[header->e_shstrndx].sh_offset;
     for (const Elf64_Shdr *section = o.sections; section < o.sections + o.section_count; section++) {
         if (section->sh_type != SHT_SYMTAB)
             continue;
@@ -95,12 +96,10 @@ static uint64_t take(linker *l, segment where, uint64_t size, uint64_t alignment
 }
 
 static void place_sections(linker *l, object *o) {
-    const char *names =
-        (const char *)o->bytes + o->sections[((const Elf64_Ehdr *)o->bytes)->e_shstrndx].sh_offset;
     for (uint32_t i = 0; i < o->section_count; i++) {
         const Elf64_Shdr *section = &o->sections[i];
         if (!(section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_NOTE ||
-            strcmp(names + section->sh_name, ".eh_frame") == 0)
+            strcmp(o->section_names + section->sh_name, ".eh_frame") == 0)
             continue;
         const segment where = section->sh_flags & SHF_WRITE ? TABLE : TEXT;
         o->places[i] = (placement){where, take(l, where, section->sh_size, section->sh_addralign)};

@@ -48,7 +48,7 @@ static LLVMValueRef twin_of(widener *w, LLVMValueRef mask) {
     if (!LLVMIsAInstruction(mask))
         return LLVMBuildSExt(job->builder, mask, w->wide, "");
     const uint32_t index = map_get(&w->indices, mask);
-    if (index != NO_INDEX)
+    if (index < w->twins.count)
         return w->twins.items[index];
     LLVMValueRef twin = NULL;
     if (is_logic(w, mask)) {

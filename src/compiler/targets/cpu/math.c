@@ -80,7 +80,7 @@ static LLVMValueRef call_libmvec(emitter *e, LLVMValueRef call, const LLVMValueR
         return pick(e, low, call_libmvec(e, call, arguments, first + count / 2, count / 2), count, 0, 1);
     }
     const unsigned arity = LLVMGetNumArgOperands(call);
-    LLVMValueRef parts[2];
+    LLVMValueRef parts[2] = {0};
     for (unsigned i = 0; i < arity; i++)
         parts[i] = pick(e, arguments[i], NULL, count, first, 1);
     /* The x86-64 vector function ABI names SSE, AVX2 and AVX-512 by these letters. */

@@ -1,0 +1,1 @@
+"""Tests of what the compiler emits and refuses."""
