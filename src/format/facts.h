@@ -10,12 +10,23 @@ enum {
     /* No pointer or view parameter shares a byte with another, unless both are const. HD_REF fields are
      * not covered. */
     HD_FACT_NO_OVERLAP = 1 << 1,
+
+    /* Only GPUs gain from the rest. */
+
+    /* Every pointer parameter is a multiple of 16. */
+    HD_FACT_ALIGNED = 1 << 2,
+    /* The range's y and z are 1, and so are those of the groups that it runs in. */
+    HD_FACT_ONE_ROW = 1 << 3,
+    /* The device can start all groups at once, with no offset. */
+    HD_FACT_ONE_GRID = 1 << 4,
 };
 
 /* Has no padding, so it can be compared and hashed as bytes. */
 typedef struct hd_facts {
     uint32_t flags;
-    uint32_t group[3];     /* zeros if unknown; always zeros for a kernel without a group_reason */
+    /* The size of every group, which divides the range; or zeros. The cpu has no use for it, and gets zeros,
+     * unless the kernel has a group_reason. */
+    uint32_t group[3];
     uint64_t unit_strides; /* bit i: parameter i is a view whose x stride is its element's size */
     uint64_t specialized;  /* bit i: parameter i is known to be values[i] */
     uint64_t values[HD_MAX_PARAMETERS]; /* the parameter's packed bytes, then zeros */

@@ -55,7 +55,7 @@ typedef struct hd_build_request {
     hd_span bitcode;
     hd_signature kernel;
     hd_facts facts;
-    const char *arch;   /* "x86-64-v3" */
+    const char *arch;   /* "x86-64-v3", "sm_90" */
     bool tune_for_host; /* schedule for this processor; the instruction set is still `arch` */
     uint32_t level;     /* 0 to 2 */
     bool fast_math;
