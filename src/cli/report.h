@@ -9,6 +9,7 @@ typedef enum cli_status { CLI_OK = 0, CLI_FAILED = 1, CLI_WRONG_USAGE = 2 } cli_
 
 /* Writes "heddle: MESSAGE" and a newline to standard error. */
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
+void cli_say_last_error(void);
 
 /* Macros, so that the compiler and the analyzer see which status results. */
 #define CLI_FAIL(...) (cli_say(__VA_ARGS__), CLI_FAILED)
@@ -17,7 +18,10 @@ __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
 
 /* Reports the library's last error, if there was one. */
 static inline cli_status cli_from_library(hd_status status) {
-    return status == HD_OK ? CLI_OK : CLI_FAIL("%s", hd_last_error());
+    if (status == HD_OK)
+        return CLI_OK;
+    cli_say_last_error();
+    return CLI_FAILED;
 }
 
 /* Returns from the caller unless the step succeeds. */

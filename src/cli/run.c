@@ -6,9 +6,11 @@
 
 #include "base/bytes.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { FIRST_ASSIGNMENT = 2 }; /* among the operands, after FILE and KERNEL */
 
@@ -184,15 +186,36 @@ static cli_status upload(const run *job, argument *arg, hd_arg *value) {
     return CLI_OK;
 }
 
+static void report_crash(int signal_number) {
+    const char *message =
+        signal_number == SIGFPE
+            ? "heddle: the kernel crashed in an integer division, by zero or with overflow\n"
+            : "heddle: the kernel crashed on a bad memory access; does every buffer cover the range?\n";
+    const ssize_t written = write(STDERR_FILENO, message, strlen(message));
+    (void)written;
+    _exit(CLI_FAILED);
+}
+
+/* On the cpu, a kernel runs in this process. */
+static void on_crash(void (*handler)(int)) {
+    signal(SIGSEGV, handler);
+    signal(SIGBUS, handler);
+    signal(SIGFPE, handler);
+}
+
 static cli_status launch(run *job, hd_grid grid, double parse_seconds) {
     hd_stream *stream = hd_device_stream(job->device);
     const double start = seconds_now();
     CLI_TRY_LIBRARY(hd_kernel_load(job->device, job->program, job->kernel_name, &job->kernel));
     CLI_TRY_LIBRARY(hd_kernel_prepare(job->kernel, grid, job->args, job->count));
     const double compiled = seconds_now();
-    CLI_TRY_LIBRARY(hd_launch(stream, job->kernel, grid, job->args, job->count));
-    CLI_TRY_LIBRARY(hd_stream_wait(stream));
+    on_crash(report_crash);
+    hd_status status = hd_launch(stream, job->kernel, grid, job->args, job->count);
+    if (status == HD_OK)
+        status = hd_stream_wait(stream);
     const double finished = seconds_now();
+    on_crash(SIG_DFL);
+    CLI_TRY_LIBRARY(status);
     if (job->options->time)
         fprintf(stderr, "compile %.3f ms\nrun     %.3f ms\n", (parse_seconds + compiled - start) * 1e3,
                 (finished - compiled) * 1e3);

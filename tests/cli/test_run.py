@@ -120,6 +120,17 @@ class KernelFiles(Case):
         self.check(result, OK, "k.c:2", "careful")
         self.assertEqual(result.stdout, b"7\n")
 
+    def test_an_error_starts_with_its_place(self):
+        self.write("k.c", STORE.format("", "nothing"))
+        result = self.start("run", "k.c", "store", "out=0")
+        self.check(result, FAILED, "nothing")
+        self.assertRegex(result.stderr.decode(), r"\Ak\.c:3:")
+
+    def test_a_crash_is_reported(self):
+        path = self.write("k.c", STORE.format("", "*(volatile int *)(intptr_t)*out"))
+        for threads in ("1", "1000000"):
+            self.refused(FAILED, ["run", path, "store", "out=16", "--range", threads], "the kernel crashed")
+
     def test_missing_or_unreadable(self):
         self.refused(FAILED, ["run", "absent.c", "store"], "absent.c")
         self.refused(FAILED, ["run", self.folder, "store"], self.folder.name)
