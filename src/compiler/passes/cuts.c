@@ -13,8 +13,8 @@ enum { MOST_COPIES = 4 };
 typedef struct cut_finder {
     compile_job *job;
     shape_analysis step, group;
-    bool *leads_to_cut; /* by block */
-    bool *bypassed;     /* by block: a thread may get there while others wait at a cut */
+    bool *leads_to_meeting; /* by block: a cut or a warp operation may still follow */
+    bool *bypassed;         /* by block: a thread may get there while others wait at a cut */
 } cut_finder;
 
 static bool is_cut(const cut_finder *f, uint32_t block, LLVMValueRef instruction) {
@@ -41,7 +41,7 @@ static void mark_reachable(const cut_finder *f, bool *marks, uint32_t start, boo
 
 static void note_cut_in(const cut_finder *f, uint32_t block) {
     const index_set elsewhere = waiting_at(&f->group.plan, block);
-    mark_reachable(f, f->leads_to_cut, block, true);
+    mark_reachable(f, f->leads_to_meeting, block, true);
     for (uint32_t i = 0; i < elsewhere.count; i++)
         mark_reachable(f, f->bypassed, elsewhere.items[i], false);
 }
@@ -50,9 +50,9 @@ static bool can_add_barrier(const cut_finder *f, uint32_t block) {
     const flow_graph *graph = &f->step.graph;
     const index_set elsewhere = waiting_at(&f->group.plan, block);
     for (uint32_t i = 0; i < elsewhere.count; i++)
-        if (elsewhere.items[i] < graph->count && f->leads_to_cut[elsewhere.items[i]])
+        if (elsewhere.items[i] < graph->count && f->leads_to_meeting[elsewhere.items[i]])
             return false;
-    return !f->bypassed[block] && (f->leads_to_cut[block] || graph->blocks[block].depth == 0);
+    return !f->bypassed[block] && (f->leads_to_meeting[block] || graph->blocks[block].depth == 0);
 }
 
 static bool has_barriers(value_list body) {
@@ -72,12 +72,14 @@ value_list find_cuts(compile_job *job, uint32_t width) {
                     .step = shapes_analyse(job, job->thread, width, NULL),
                     .group = shapes_analyse(job, job->thread, WHOLE_GROUP, NULL)};
     const uint32_t blocks = f.step.graph.count, *first_value = f.step.first_value;
-    f.leads_to_cut = NEW(job, bool, blocks);
+    f.leads_to_meeting = NEW(job, bool, blocks);
     f.bypassed = NEW(job, bool, blocks);
     for (uint32_t b = 0; b < blocks; b++)
         for (uint32_t id = first_value[b]; id < first_value[b + 1]; id++)
             if (is_cut(&f, b, f.step.values.items[id]))
                 note_cut_in(&f, b);
+            else if (intrinsic_has(intrinsic_of(f.step.values.items[id]), TRAIT_WARP))
+                mark_reachable(&f, f.leads_to_meeting, b, true);
 
     index_set *holders = NEW(job, index_set, blocks); /* the regions that hold a block's end */
     holders[0] = set_with(job, holders[0], 0);
