@@ -19,6 +19,17 @@ static const char *llvm_intrinsic_for(const char *name) {
     return strcmp(name, "fmax") == 0 ? "llvm.maxnum" : NULL;
 }
 
+/* LLVM would turn pow(8, x) into exp2(3 * x), and the product's rounding costs tens of ulp in a float. What
+ * it does for a base of 2, or for a constant exponent, is accurate. */
+static void keep_power_accurate(compile_job *job, LLVMValueRef call) {
+    static const char name[] = "nobuiltin";
+    if (job->request->fast_math || LLVMIsAConstantFP(LLVMGetOperand(call, 1)) ||
+        LLVMGetOperand(call, 0) == LLVMConstReal(LLVMTypeOf(call), 2))
+        return;
+    const unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddCallSiteAttribute(call, ON_FUNCTION, LLVMCreateEnumAttribute(job->context, kind, 0));
+}
+
 static LLVMValueRef rebuild(compile_job *job, LLVMValueRef call, const char *name) {
     LLVMValueRef arguments[3] = {0};
     const unsigned count = LLVMGetNumArgOperands(call);
@@ -31,8 +42,12 @@ static LLVMValueRef rebuild(compile_job *job, LLVMValueRef call, const char *nam
     if (same_types && strcmp(name, "rsqrt") == 0)
         return LLVMBuildFDiv(job->builder, LLVMConstReal(type, 1),
                              ir_call_llvm(job, "llvm.sqrt", type, NULL, arguments, 1), "");
-    if (same_types && llvm_intrinsic_for(name))
-        return ir_call_llvm(job, llvm_intrinsic_for(name), type, NULL, arguments, count);
+    if (same_types && llvm_intrinsic_for(name)) {
+        LLVMValueRef result = ir_call_llvm(job, llvm_intrinsic_for(name), type, NULL, arguments, count);
+        if (strcmp(name, "pow") == 0)
+            keep_power_accurate(job, result);
+        return result;
+    }
     LLVMValueRef callee = ir_callee(call);
     ir_remove_attribute(callee, ON_FUNCTION, "convergent");
     ir_add_attributes(job, callee, ON_FUNCTION, "nounwind willreturn pure nobuiltin");
