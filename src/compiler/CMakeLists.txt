@@ -37,7 +37,7 @@ endforeach()
 
 set(libgcc_routines
   divti3 modti3 udivti3 umodti3 fixdfti fixsfti fixunsdfti fixunssfti floattidf floattisf floatuntidf floatuntisf
-  extendhfdf2 extendhfsf2 truncdfhf2 truncsfhf2 powidf2 powisf2)
+  extendhfdf2 extendhfsf2 truncdfhf2 truncsfhf2 fixhfti fixunshfti floattihf floatuntihf powidf2 powisf2)
 list(TRANSFORM libgcc_routines PREPEND "-Wl,-u,__")
 add_custom_command(OUTPUT "${resources}/cpu_helpers.o"
   COMMAND "${HEDDLE_CLANG}" -O2 -fPIC -fvisibility=hidden "-I${PROJECT_SOURCE_DIR}/include" -r -nostdlib -Wl,-S
