@@ -53,6 +53,8 @@ enum {
     X(STEP_MEMORY,     "__hd_step_memory",         TRAIT_PURE | TRAIT_STEP_WIDE,   NULL) \
     /* (word, lane): the word that this lane of the warp holds. */ \
     X(READ_LANE,       "__hd_read_lane",           TRAIT_WARP,                     NULL) \
+    /* (count): the next count; see passes/rounds.c. */ \
+    X(MEETING,         "__hd_meeting",             0,                              NULL) \
     /* The ends of regions; see passes/regions.h. */ \
     X(RESTORE,         "__hd_restore",             TRAIT_PURE,                     NULL) \
     X(SAVE,            "__hd_save",                0,                              NULL) \

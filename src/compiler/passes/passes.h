@@ -20,6 +20,11 @@ void pass_recognize_math(compile_job *job);
 /* If the request asks for it, allows reassociation, reciprocals and approximations. */
 void pass_fast_math(compile_job *job);
 
+/* Between these two, LLVM cannot split a loop that holds a barrier or a warp operation. The first needs
+ * mem2reg after it, and the second adce. */
+void pass_pin_rounds(compile_job *job);
+void pass_unpin_rounds(compile_job *job);
+
 /* States which loads and stores cannot overlap. Needs bound arguments. */
 void pass_alias_scopes(compile_job *job);
 
