@@ -32,6 +32,18 @@ HD_DECLARE_POSITION_(local_size)
 HD_DECLARE_POSITION_(group_id)
 HD_DECLARE_POSITION_(group_count)
 
+/* ---- Targets ---- */
+
+/* A constant by the time that code is generated, so inline PTX may stand under a test of it. */
+HD_INLINE_ hd_target_kind hd_target(void) {
+    return __hd_target_kind();
+}
+
+/* 90 when compiling for sm_90, 3 for x86-64-v3. */
+HD_INLINE_ int hd_target_version(void) {
+    return __hd_target_version();
+}
+
 /* ---- Views ---- */
 
 /* Strides are in bytes. */

@@ -12,12 +12,14 @@ add_executable(heddle-compiler
   front/c_types.c front/clang.c front/marks.c front/parse.c front/signature.c front/validate.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
   passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/cuts.c passes/faults.c passes/flatten.c
-  passes/inline.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c
+  passes/inline.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c passes/target_tests.c
   targets/registry.c
   targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
   targets/cpu/entry.c targets/cpu/lanes.c targets/cpu/link.c targets/cpu/masks.c targets/cpu/math.c
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
-  targets/cpu/state.c targets/cpu/width.c)
+  targets/cpu/state.c targets/cpu/width.c
+  targets/ptx/buffers.c targets/ptx/entry.c targets/ptx/library.c targets/ptx/ptx.c targets/ptx/shared.c
+  targets/ptx/synchronize.c)
 target_include_directories(heddle-compiler SYSTEM PRIVATE "${HEDDLE_LLVM_INCLUDE}")
 target_compile_definitions(heddle-compiler PRIVATE
   "HD_CLANG_PATH=\"${HEDDLE_CLANG}\"" "HD_CLANG_HEADERS=\"${clang_resources}/include\"")
@@ -31,6 +33,7 @@ file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS RELATIVE "${device}/include" 
 foreach(header IN LISTS device_headers)
   configure_file("${device}/include/${header}" "${resources}/include/${header}" COPYONLY)
 endforeach()
+list(TRANSFORM device_headers PREPEND "${device}/include/" OUTPUT_VARIABLE device_header_paths)
 foreach(header kernel.h types.h)
   configure_file("${PROJECT_SOURCE_DIR}/include/heddle/${header}" "${resources}/include/heddle/${header}" COPYONLY)
 endforeach()
@@ -44,5 +47,16 @@ add_custom_command(OUTPUT "${resources}/cpu_helpers.o"
           "${device}/cpu_helpers.c" ${libgcc_routines} -lgcc -o "${resources}/cpu_helpers.o"
   DEPENDS "${device}/cpu_helpers.c" "${PROJECT_SOURCE_DIR}/include/heddle/types.h"
   VERBATIM)
-target_sources(heddle-compiler PRIVATE "${resources}/cpu_helpers.o")
-set_source_files_properties("${resources}/cpu_helpers.o" PROPERTIES HEADER_FILE_ONLY ON)
+
+find_file(HEDDLE_LIBCLC nvptx64--nvidiacl.bc HINTS "${HEDDLE_LLVM_ROOT}" /usr/lib PATH_SUFFIXES clc lib/clc REQUIRED)
+add_custom_command(OUTPUT "${resources}/cuda_library.bc"
+  COMMAND "${HEDDLE_CLANG}" -cc1 -triple nvptx64-nvidia-cuda -target-cpu sm_70 -target-feature +ptx63 -emit-llvm-bc
+          -std=gnu11 -ffreestanding -fgnuc-version=4.2.1 -fconvergent-functions -ffp-contract=on -relaxed-aliasing -O2
+          -DHD_DEVICE_CODE -I "${PROJECT_SOURCE_DIR}/include" -I "${device}/include" -isystem "${clang_resources}/include"
+          -mlink-builtin-bitcode "${HEDDLE_LIBCLC}" -Wno-linker-warnings
+          "${device}/cuda_library.c" -o "${resources}/cuda_library.bc"
+  DEPENDS "${device}/cuda_library.c" "${PROJECT_SOURCE_DIR}/include/heddle/kernel.h" ${device_header_paths}
+  VERBATIM)
+
+add_custom_target(heddle-compiler-resources DEPENDS "${resources}/cpu_helpers.o" "${resources}/cuda_library.bc")
+add_dependencies(heddle-compiler heddle-compiler-resources)

@@ -24,7 +24,7 @@ static value_list arguments_of(compile_job *job, LLVMValueRef annotation) {
 }
 
 /* The annotation is on the parameter's variable. The parameter is what is stored there, widened if a bool. */
-static LLVMValueRef parameter_in(compile_job *job, LLVMValueRef variable) {
+static LLVMValueRef parameter_kept_in(compile_job *job, LLVMValueRef variable) {
     if (LLVMIsAArgument(variable))
         return variable;
     const value_list users = ir_users(job, variable);
@@ -45,7 +45,7 @@ static uint64_t take_specialized(compile_job *job, LLVMValueRef function) {
         if (!ir_calls(body.items[i], "llvm.var.annotation"))
             continue;
         LLVMValueRef parameter = is_labelled(body.items[i], "heddle.specialize")
-                                     ? parameter_in(job, LLVMGetOperand(body.items[i], ANNOTATED))
+                                     ? parameter_kept_in(job, LLVMGetOperand(body.items[i], ANNOTATED))
                                      : NULL;
         for (unsigned p = 0; p < LLVMCountParams(function) && p < HD_MAX_PARAMETERS; p++)
             specialized |= (uint64_t)(LLVMGetParam(function, p) == parameter) << p;

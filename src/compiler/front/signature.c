@@ -146,7 +146,7 @@ static void read_parameters(signature_reader *reader, const marked_kernel *kerne
         job, source_operand(job, source_operand(job, function, DI_SUBPROGRAM_TYPE), DI_TYPE_BASE));
     if (LLVMGetReturnType(ir_type) != job->void_type)
         refuse(reader, "a kernel returns void; write results to a buffer");
-    if (LLVMIsFunctionVarArg(ir_type) || types.count < count + 1)
+    if (LLVMIsFunctionVarArg(ir_type) || (count > 0 && types.count < count + 1))
         refuse(reader, "a kernel has a fixed list of parameters, each with a type");
     if (count > HD_MAX_PARAMETERS)
         refuse(reader, "the kernel has %u parameters, and the limit is %d", count, HD_MAX_PARAMETERS);

@@ -68,12 +68,11 @@ static const char *check_constant(validator *v, LLVMValueRef constant, bool in_i
 
 static const char *check_call(validator *v, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
+    /* Whether a target can run it is known only once the target is. */
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
-        return "inline assembly would tie the kernel to one device";
+        return NULL;
     if (!callee)
         return "call through a function pointer that is not a constant; use a switch instead";
-    if (ir_name_starts(callee, "llvm.nvvm."))
-        return job_text(v->job, "%s exists only on NVIDIA GPUs", ir_name(callee));
     const intrinsic id = intrinsic_of(call);
     if (id == INTRINSIC_NONE && LLVMGetIntrinsicID(callee) == 0 && !math_function_of(call))
         return job_text(v->job,

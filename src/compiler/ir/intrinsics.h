@@ -42,7 +42,10 @@ enum {
     X(FENCE,           "__hd_fence",               TRAIT_MEMORY,                   NULL) \
     X(FAULT,           "__hd_fault",               TRAIT_MEMORY,                   NULL) \
     X(PRINTF,          "printf",                   TRAIT_MEMORY,                   NULL) \
-    /* The address of the launch's hd_fault_record. */ \
+    X(TARGET_KIND,     "__hd_target_kind",         TRAITS_GROUP_VALUE,             NULL) \
+    X(TARGET_VERSION,  "__hd_target_version",      TRAITS_GROUP_VALUE,             NULL) \
+    /* The address of the launch's hd_fault_record, and what goes in its `launch`. */ \
+    X(LAUNCH_SERIAL,   "__hd_launch_serial",       TRAITS_GROUP_VALUE,             NULL) \
     X(FAULT_RECORD,    "__hd_fault_record",        TRAITS_GROUP_VALUE,             NULL) \
     /* A thread's place in the rows that a vector target walks: x, then y or z by axis. */ \
     X(STEP_X,          "__hd_step_x",              TRAIT_PURE | TRAIT_CONSECUTIVE, NULL) \

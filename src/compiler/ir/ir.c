@@ -52,6 +52,11 @@ bool ir_calls(LLVMValueRef value, const char *intrinsic) {
     return next == '.' || next == 0;
 }
 
+bool ir_is_ptx(LLVMValueRef instruction) {
+    LLVMValueRef called = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+    return called && (LLVMIsAInlineAsm(called) || ir_name_starts(called, "llvm.nvvm."));
+}
+
 LLVMValueRef ir_address(LLVMValueRef instruction) {
     switch (ir_opcode(instruction)) {
     case LLVMLoad:
@@ -241,8 +246,10 @@ LLVMValueRef ir_call_llvm(compile_job *job, const char *name, LLVMTypeRef type, 
                           LLVMValueRef *arguments, unsigned count) {
     LLVMTypeRef types[] = {type, second_type};
     const unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    return ir_call(job, LLVMGetIntrinsicDeclaration(job->module, id, types, second_type ? 2 : 1), arguments,
-                   count);
+    return ir_call(
+        job,
+        LLVMGetIntrinsicDeclaration(job->module, id, types, (size_t)(type != NULL) + (second_type != NULL)),
+        arguments, count);
 }
 
 void ir_replace(LLVMValueRef instruction, LLVMValueRef replacement) {
@@ -321,4 +328,33 @@ void ir_describe_constant_block(compile_job *job, LLVMValueRef function, unsigne
         ir_add_attribute(job, function, parameter + 1, "dereferenceable", size);
         ir_add_attribute(job, function, parameter + 1, "align", alignment);
     }
+}
+
+void ir_force_inlining(compile_job *job, LLVMValueRef function) {
+    ir_remove_attribute(function, ON_FUNCTION, "noinline");
+    ir_remove_attribute(function, ON_FUNCTION, "optnone");
+    ir_add_attributes(job, function, ON_FUNCTION, "alwaysinline");
+    /* The inliner refuses a function that was compiled for other features than its caller. */
+    LLVMRemoveStringAttributeAtIndex(function, ON_FUNCTION, "target-cpu", strlen("target-cpu"));
+    LLVMRemoveStringAttributeAtIndex(function, ON_FUNCTION, "target-features", strlen("target-features"));
+    /* `restrict` would let LLVM keep a load across a barrier. Launches tell us more than it does. */
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        ir_remove_attribute(function, i + 1, "noalias");
+}
+
+LLVMValueRef ir_node(compile_job *job, LLVMMetadataRef *fields, size_t count) {
+    return LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, fields, count));
+}
+
+LLVMMetadataRef ir_metadata_text(compile_job *job, const char *text) {
+    return LLVMMDStringInContext2(job->context, text, strlen(text));
+}
+
+LLVMValueRef ir_set_range(compile_job *job, LLVMValueRef value, int64_t low, int64_t high) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    const int64_t end = high > 0 ? high : type == job->i32 ? INT32_MIN : INT64_MIN;
+    LLVMMetadataRef bounds[] = {LLVMValueAsMetadata(ir_int(type, low)),
+                                LLVMValueAsMetadata(ir_int(type, end))};
+    ir_set_metadata(job, value, "range", ir_node(job, bounds, COUNT_OF(bounds)));
+    return value;
 }

@@ -27,6 +27,8 @@ unsigned ir_operand_count(LLVMValueRef value);
 LLVMValueRef ir_callee(LLVMValueRef value);
 /* Whether `value` calls this LLVM intrinsic, in any of its overloads. */
 bool ir_calls(LLVMValueRef value, const char *intrinsic);
+/* Whether it is inline assembly, which Clang has read as PTX, or one of NVIDIA's intrinsics. */
+bool ir_is_ptx(LLVMValueRef instruction);
 /* The address that a load, store or atomic touches, or NULL. */
 LLVMValueRef ir_address(LLVMValueRef instruction);
 /* The type that a load, store or atomic moves. */
@@ -71,7 +73,7 @@ LLVMValueRef ir_call(compile_job *job, LLVMValueRef function, LLVMValueRef *argu
 /* Declares `name` for these arguments if need be. `attributes` is a list for ir_add_attributes. */
 LLVMValueRef ir_call_named(compile_job *job, const char *name, const char *attributes, LLVMTypeRef result,
                            LLVMValueRef *arguments, unsigned count);
-/* Calls an LLVM intrinsic. `second_type` is NULL unless it is overloaded on two. */
+/* Calls an LLVM intrinsic. The types are those that it is overloaded on, or NULL. */
 LLVMValueRef ir_call_llvm(compile_job *job, const char *name, LLVMTypeRef type, LLVMTypeRef second_type,
                           LLVMValueRef *arguments, unsigned count);
 
@@ -89,6 +91,12 @@ void ir_remove_attribute(LLVMValueRef function_or_call, LLVMAttributeIndex index
 /* Tells LLVM that a parameter points to bytes that can always be read and never change. */
 void ir_describe_constant_block(compile_job *job, LLVMValueRef function, unsigned parameter, uint64_t size,
                                 unsigned alignment);
+void ir_force_inlining(compile_job *job, LLVMValueRef function);
+LLVMValueRef ir_node(compile_job *job, LLVMMetadataRef *fields, size_t count);
+LLVMMetadataRef ir_metadata_text(compile_job *job, const char *text);
+/* Promises that a load or call of i32 or i64 gives [low, high), and returns it. A `high` of zero leaves all
+ * that the type holds without its sign. */
+LLVMValueRef ir_set_range(compile_job *job, LLVMValueRef value, int64_t low, int64_t high);
 void ir_set_metadata(compile_job *job, LLVMValueRef instruction, const char *kind, LLVMValueRef node);
 void ir_copy_metadata(compile_job *job, LLVMValueRef to, LLVMValueRef from, const char *kind);
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);

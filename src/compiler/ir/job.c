@@ -115,6 +115,16 @@ void job_check_llvm(compile_job *job) {
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "LLVM: %s", job->llvm_error);
 }
 
+void job_create_machine(compile_job *job, const char *triple, const char *processor, const char *features,
+                        LLVMCodeGenOptLevel level) {
+    LLVMTargetRef target = NULL;
+    char *message = NULL;
+    if (LLVMGetTargetFromTriple(triple, &target, &message))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "LLVM: %s", job_adopt_message(job, message));
+    job->machine =
+        LLVMCreateTargetMachine(target, triple, processor, features, level, LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
 void job_load_bitcode(compile_job *job, hd_span bitcode) {
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange((const char *)bitcode.data, bitcode.size, "kernel", false);

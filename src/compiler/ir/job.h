@@ -68,6 +68,9 @@ hd_span job_adopt(compile_job *job, hd_bytes *bytes);
 /* The same for a string that LLVM made. */
 const char *job_adopt_message(compile_job *job, char *message);
 
+/* The target is already initialized. */
+void job_create_machine(compile_job *job, const char *triple, const char *processor, const char *features,
+                        LLVMCodeGenOptLevel level);
 void job_load_bitcode(compile_job *job, hd_span bitcode);
 /* Runs a pipeline in the syntax of `opt -passes=` over the module. */
 void job_run_llvm(compile_job *job, const char *pipeline);

@@ -8,25 +8,8 @@
 #include "compiler/ir/ir.h"
 #include "compiler/ir/map.h"
 
-#include <string.h>
-
 /* The metadata grows with the square of this. Accesses of further classes get none. */
 enum { MOST_CLASSES = 96 };
-
-static const hd_slot *parameter_read_by(compile_job *job, LLVMValueRef load) {
-    LLVMValueRef address = LLVMGetOperand(load, 0);
-    int64_t offset = 0;
-    if (LLVMIsAGetElementPtrInst(address) && LLVMGetGEPSourceElementType(address) == job->i8 &&
-        ir_operand_count(address) == 2 && ir_is_constant(LLVMGetOperand(address, 1), &offset))
-        address = LLVMGetOperand(address, 0);
-    const hd_signature *signature = &job->request->kernel;
-    for (uint32_t i = 0; i < signature->slot_count && address == LLVMGetParam(job->thread, 0); i++) {
-        const hd_slot *slot = &signature->slots[i];
-        if (slot->offset == offset && (slot->kind == HD_SLOT_POINTER || slot->kind == HD_SLOT_VIEW))
-            return slot;
-    }
-    return NULL;
-}
 
 /* Something that stands for the access's class, or NULL. */
 static const void *class_of(compile_job *job, LLVMValueRef access) {
@@ -35,7 +18,7 @@ static const void *class_of(compile_job *job, LLVMValueRef access) {
     LLVMValueRef root = ir_pointer_root(job, ir_address(access));
     if (!root || ir_is_shared_variable(root))
         return root;
-    const hd_slot *slot = LLVMIsALoadInst(root) ? parameter_read_by(job, root) : NULL;
+    const hd_slot *slot = parameter_in(job, root);
     if (!slot)
         return NULL;
     /* Const parameters may overlap each other, so they stay one class. */
@@ -44,12 +27,8 @@ static const void *class_of(compile_job *job, LLVMValueRef access) {
 }
 
 static LLVMMetadataRef named_node(compile_job *job, const char *name, LLVMMetadataRef domain) {
-    LLVMMetadataRef operands[] = {LLVMMDStringInContext2(job->context, name, strlen(name)), domain};
+    LLVMMetadataRef operands[] = {ir_metadata_text(job, name), domain};
     return LLVMMDNodeInContext2(job->context, operands, domain ? 2 : 1);
-}
-
-static LLVMValueRef scope_list(compile_job *job, LLVMMetadataRef *scopes, size_t count) {
-    return LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, scopes, count));
 }
 
 void pass_alias_scopes(compile_job *job) {
@@ -72,8 +51,8 @@ void pass_alias_scopes(compile_job *job) {
     for (uint32_t i = 0; i < body.count; i++) {
         if (class_at[i] == NO_INDEX)
             continue;
-        ir_set_metadata(job, body.items[i], "alias.scope", scope_list(job, &scopes[class_at[i]], 1));
+        ir_set_metadata(job, body.items[i], "alias.scope", ir_node(job, &scopes[class_at[i]], 1));
         ir_set_metadata(job, body.items[i], "noalias",
-                        scope_list(job, &scopes[class_at[i] + 1], classes.count - 1));
+                        ir_node(job, &scopes[class_at[i] + 1], classes.count - 1));
     }
 }

@@ -67,3 +67,20 @@ void pass_bind_arguments(compile_job *job) {
     ir_call(job, kernel, arguments, signature->slot_count);
     LLVMBuildRetVoid(job->builder);
 }
+
+const hd_slot *parameter_in(compile_job *job, LLVMValueRef value) {
+    if (!LLVMIsALoadInst(value) || !ir_type_is(value, LLVMPointerTypeKind))
+        return NULL;
+    LLVMValueRef address = LLVMGetOperand(value, 0);
+    int64_t offset = 0;
+    if (LLVMIsAGetElementPtrInst(address) && LLVMGetGEPSourceElementType(address) == job->i8 &&
+        ir_operand_count(address) == 2 && ir_is_constant(LLVMGetOperand(address, 1), &offset))
+        address = LLVMGetOperand(address, 0);
+    const hd_signature *signature = &job->request->kernel;
+    for (uint32_t i = 0; i < signature->slot_count && address == LLVMGetParam(job->thread, 0); i++) {
+        const hd_slot *slot = &signature->slots[i];
+        if (slot->offset == offset && (slot->kind == HD_SLOT_POINTER || slot->kind == HD_SLOT_VIEW))
+            return slot;
+    }
+    return NULL;
+}

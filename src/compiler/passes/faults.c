@@ -28,6 +28,9 @@ static LLVMValueRef build_report(compile_job *job) {
             intrinsic_call(job, INTRINSIC_GLOBAL_ID, job->i64, VALUES(ir_int(job->i32, (int64_t)axis)));
         LLVMBuildStore(b, position, ir_offset(job, record, ir_int(job->i64, (int64_t)offset)));
     }
+    intrinsic_call(job, INTRINSIC_FENCE, job->void_type, VALUES(ir_int(job->i32, HD_SCOPE_SYSTEM_)));
+    LLVMValueRef serial = intrinsic_call(job, INTRINSIC_LAUNCH_SERIAL, job->i64, NULL, 0);
+    LLVMBuildStore(b, serial, ir_offset(job, record, ir_int(job->i64, offsetof(hd_fault_record, launch))));
     LLVMBuildBr(b, end);
 
     ir_build_in(job, end);

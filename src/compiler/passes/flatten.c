@@ -6,17 +6,11 @@
 #include <string.h>
 
 static void retarget(compile_job *job) {
-    static const char *const front_end_attributes[] = {"target-features", "target-cpu", "frame-pointer"};
     LLVMSetTarget(job->module, job_adopt_message(job, LLVMGetTargetMachineTriple(job->machine)));
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
     LLVMSetModuleDataLayout(job->module, layout);
     LLVMDisposeTargetData(layout);
     LLVMSetModuleInlineAsm2(job->module, "", 0);
-    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
-         function = LLVMGetNextFunction(function))
-        for (size_t i = 0; i < COUNT_OF(front_end_attributes); i++)
-            LLVMRemoveStringAttributeAtIndex(function, ON_FUNCTION, front_end_attributes[i],
-                                             (unsigned)strlen(front_end_attributes[i]));
 }
 
 static bool is_called(compile_job *job, LLVMValueRef function) {

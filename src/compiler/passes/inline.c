@@ -49,15 +49,6 @@ static const char *problem_with_call(const call_walk *walk, LLVMValueRef call, L
     return NULL;
 }
 
-static void force_inlining(compile_job *job, LLVMValueRef function) {
-    ir_remove_attribute(function, ON_FUNCTION, "noinline");
-    ir_remove_attribute(function, ON_FUNCTION, "optnone");
-    ir_add_attributes(job, function, ON_FUNCTION, "alwaysinline");
-    /* `restrict` would let LLVM keep a load across a barrier. Launches tell us more than it does. */
-    for (unsigned i = 0; i < LLVMCountParams(function); i++)
-        ir_remove_attribute(function, i + 1, "noalias");
-}
-
 /* Returns the function's size once everything is inlined, unless it sets the walk's refusal. */
 static uint32_t measure(call_walk *walk, LLVMValueRef function) {
     compile_job *job = walk->job;
@@ -88,7 +79,7 @@ static uint32_t measure(call_walk *walk, LLVMValueRef function) {
                             MOST_INSTRUCTIONS));
     }
     if (!walk->refusal) {
-        force_inlining(job, function);
+        ir_force_inlining(job, function);
         map_set(job, &walk->sizes, function, size);
     }
     return size;

@@ -39,9 +39,6 @@ static LLVMValueRef rebuild(compile_job *job, LLVMValueRef call, const char *nam
         arguments[i] = LLVMGetOperand(call, i);
         same_types &= LLVMTypeOf(arguments[i]) == type;
     }
-    if (same_types && strcmp(name, "rsqrt") == 0)
-        return LLVMBuildFDiv(job->builder, LLVMConstReal(type, 1),
-                             ir_call_llvm(job, "llvm.sqrt", type, NULL, arguments, 1), "");
     if (same_types && llvm_intrinsic_for(name)) {
         LLVMValueRef result = ir_call_llvm(job, llvm_intrinsic_for(name), type, NULL, arguments, count);
         if (strcmp(name, "pow") == 0)
@@ -62,6 +59,19 @@ void pass_recognize_math(compile_job *job) {
             ir_build_before(job, body.items[i]);
             ir_replace(body.items[i], rebuild(job, body.items[i], name));
         }
+    }
+}
+
+void pass_expand_rsqrt(compile_job *job) {
+    const value_list body = ir_instructions(job, job->thread);
+    for (uint32_t i = 0; i < body.count; i++) {
+        const char *name = math_function_of(body.items[i]);
+        if (!name || strcmp(name, "rsqrt") != 0 || !ir_is_float(LLVMTypeOf(body.items[i])))
+            continue;
+        ir_build_before(job, body.items[i]);
+        LLVMValueRef x = LLVMGetOperand(body.items[i], 0),
+                     root = ir_call_llvm(job, "llvm.sqrt", LLVMTypeOf(x), NULL, &x, 1);
+        ir_replace(body.items[i], LLVMBuildFDiv(job->builder, LLVMConstReal(LLVMTypeOf(x), 1), root, ""));
     }
 }
 

@@ -3,9 +3,15 @@
 #define HD_COMPILER_PASSES_H
 
 #include "compiler/ir/job.h"
+#include "device/include/heddle/operations.h"
+
+#define PASS_COMBINE "instcombine<no-verify-fixpoint>"
 
 /* Gives the module the job's target, and inlines everything into the kernel. */
 void pass_flatten(compile_job *job);
+
+/* Resolves tests of the target, and refuses inline PTX on any but CUDA. Needs source positions. */
+void pass_choose_target(compile_job *job, hd_target_kind kind, uint32_t version);
 
 /* Turns asserts and traps into a write to the fault record and a return. Needs source positions. */
 void pass_lower_faults(compile_job *job);
@@ -14,8 +20,14 @@ void pass_lower_faults(compile_job *job);
  * Drops source positions. */
 void pass_bind_arguments(compile_job *job);
 
+/* The pointer or view parameter whose address `value` is, once arguments are bound; or NULL. */
+const hd_slot *parameter_in(compile_job *job, LLVMValueRef value);
+
 /* Tells LLVM what the math functions are. */
 void pass_recognize_math(compile_job *job);
+
+/* Spells rsqrt out as a division, for a target that has nothing better. */
+void pass_expand_rsqrt(compile_job *job);
 
 /* If the request asks for it, allows reassociation, reciprocals and approximations. */
 void pass_fast_math(compile_job *job);

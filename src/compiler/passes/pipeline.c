@@ -47,7 +47,7 @@ static void write_output(compile_job *job, const compile_target *chosen) {
     if (job->request->output == HD_OUTPUT_LLVM) {
         hd_bytes_print(&job->reply, "%s", job_adopt_message(job, LLVMPrintModuleToString(job->module)));
     } else if (job->request->output == HD_OUTPUT_ASSEMBLY) {
-        const hd_span text = pipeline_generate(job, LLVMAssemblyFile);
+        const hd_span text = chosen->make_assembly(job);
         hd_bytes_append(&job->reply, text.data, text.size);
     } else {
         hd_image image = {job->fault_sites.count, job->fault_sites.items, chosen->make_code(job)};

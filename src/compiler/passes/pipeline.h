@@ -4,6 +4,8 @@
 
 #include "compiler/ir/job.h"
 
+enum { WARP_LANES = 32 };
+
 typedef struct pass {
     const char *name;
     unsigned level;                /* the lowest -O at which it runs */
@@ -17,6 +19,7 @@ typedef struct compile_target {
     bool (*accept)(compile_job *job);
     const pass *passes;
     size_t pass_count;
+    hd_span (*make_assembly)(compile_job *job);
     /* The code of an hd_image. */
     hd_span (*make_code)(compile_job *job);
 } compile_target;

@@ -1,8 +1,9 @@
 #include "compiler/targets/registry.h"
 
 #include "compiler/targets/cpu/cpu.h"
+#include "compiler/targets/ptx/ptx.h"
 
-static const compile_target *const targets[] = {&cpu_target};
+static const compile_target *const targets[] = {&cpu_target, &ptx_target};
 
 static const compile_target *find_target(compile_job *job) {
     const char *known = "";

@@ -55,6 +55,7 @@ static LLVMValueRef build_base(emitter *e, LLVMValueRef call, intrinsic id) {
     case INTRINSIC_STEP_ROW:
         return e->row->position[axis_of(e, call)];
     case INTRINSIC_STEP_LANE:
+    case INTRINSIC_LAUNCH_SERIAL: /* each launch is checked for a fault before the next */
         return int64(e, 0);
     case INTRINSIC_STEP_WIDTH:
         return int64(e, e->width);

@@ -24,21 +24,15 @@ static const cpu_family *find_family(const char *arch, const char *tune) {
     return NULL;
 }
 
-static LLVMTargetMachineRef create_machine(compile_job *job, const cpu_family *family) {
-    static const char triple[] = "x86_64-unknown-linux-gnu";
-    static const LLVMCodeGenOptLevel levels[] = {LLVMCodeGenLevelLess, LLVMCodeGenLevelLess,
-                                                 LLVMCodeGenLevelDefault};
+static void create_machine(compile_job *job, const cpu_family *family) {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
-    LLVMTargetRef x86 = NULL;
-    char *message = NULL;
-    if (LLVMGetTargetFromTriple(triple, &x86, &message))
-        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "LLVM: %s", job_adopt_message(job, message));
     /* The vectorizer asks for a gather only when it wants the instruction. */
-    return LLVMCreateTargetMachine(x86, triple, family->arch, family->has_gather ? "+fast-gather" : "",
-                                   levels[job->request->level], LLVMRelocPIC, LLVMCodeModelSmall);
+    job_create_machine(job, "x86_64-unknown-linux-gnu", family->arch,
+                       family->has_gather ? "+fast-gather" : "",
+                       job->request->level == 2 ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
 }
 
 static bool accept(compile_job *job) {
@@ -54,8 +48,17 @@ static bool accept(compile_job *job) {
                request->kernel.declared_group[0] ? request->kernel.declared_group : request->facts.group,
                sizeof cpu->group);
     job->target = cpu;
-    job->machine = create_machine(job, family);
+    create_machine(job, family);
     return true;
+}
+
+static void choose_target(compile_job *job) {
+    const char *arch = job->request->arch;
+    pass_choose_target(job, HD_TARGET_CPU, (uint32_t)(arch[strlen(arch) - 1] - '0'));
+}
+
+static hd_span make_assembly(compile_job *job) {
+    return pipeline_generate(job, LLVMAssemblyFile);
 }
 
 static void cut_regions(compile_job *job) {
@@ -63,7 +66,6 @@ static void cut_regions(compile_job *job) {
     cpu->cut = regions_cut(job, cpu->width);
 }
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
 #define UNROLL_FULLY "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>"
 
 /* Before "vectorize" there is no jump threading, unswitching or PRE: they would copy barriers, and blur
@@ -71,28 +73,30 @@ static void cut_regions(compile_job *job) {
 // clang-format off
 static const pass passes[] = {
     {"flatten",      0, pass_flatten,             NULL},
+    {"target",       0, choose_target,            NULL},
     {"faults",       0, pass_lower_faults,        NULL},
+    {"rsqrt",        0, pass_expand_rsqrt,        NULL},
     {"math",         0, pass_recognize_math,      NULL},
     {"fast-math",    0, pass_fast_math,           NULL},
     {"arguments",    0, pass_bind_arguments,      "always-inline,globaldce,function(sroa<modify-cfg>,scalarizer)"},
     {"pin-rounds",   0, pass_pin_rounds,          "function(mem2reg)"},
     {"positions",    0, cpu_lower_positions,      "function(early-cse,simplifycfg)"},
-    {"combine",      1, NULL,                     "function(" COMBINE ",simplifycfg,sroa<modify-cfg>,scalarizer)"},
+    {"combine",      1, NULL,                     "function(" PASS_COMBINE ",simplifycfg,sroa<modify-cfg>,scalarizer)"},
     {"alias-scopes", 1, pass_alias_scopes,        NULL},
     {"hoist",        1, NULL,                     "function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg)"},
     {"unroll",       2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>)"},
-    {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp," COMBINE ",dse,adce,simplifycfg)"},
+    {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp," PASS_COMBINE ",dse,adce,simplifycfg)"},
     {"unpin-rounds", 0, pass_unpin_rounds,        "function(adce)"},
     {"private",      0, cpu_lower_private_memory, NULL},
     {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},
     {"width",        0, cpu_choose_width,         NULL},
     {"cut",          0, cut_regions,              NULL},
     {"vectorize",    0, cpu_vectorize,            "globaldce,function(simplifycfg,mem2reg,early-cse,sccp,adce,simplifycfg)"},
-    {"optimize",     1, NULL,                     "function(" COMBINE ",simplifycfg,loop-mssa(licm),loop(loop-deletion),gvn<no-pre;no-load-pre>)"},
-    {"unroll-steps", 2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>,early-cse<memssa>," COMBINE ",adce,simplifycfg)"},
+    {"optimize",     1, NULL,                     "function(" PASS_COMBINE ",simplifycfg,loop-mssa(licm),loop(loop-deletion),gvn<no-pre;no-load-pre>)"},
+    {"unroll-steps", 2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>,early-cse<memssa>," PASS_COMBINE ",adce,simplifycfg)"},
     {"masks",        1, cpu_widen_masks,          "function(adce)"},
 };
 // clang-format on
 
-const compile_target cpu_target = {"x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes),
-                                   cpu_link};
+const compile_target cpu_target = {
+    "x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes), make_assembly, cpu_link};

@@ -8,7 +8,7 @@
 
 extern const compile_target cpu_target;
 
-enum { WARP_LANES = 32, MOST_LANES = WARP_LANES };
+enum { MOST_LANES = WARP_LANES };
 
 /* What the vectorizer knows of a family of processors. */
 typedef struct cpu_family {

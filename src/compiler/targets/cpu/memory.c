@@ -1,8 +1,6 @@
 /* Loads and stores. The shape of the address decides: one place, consecutive places, or any. */
 #include "compiler/targets/cpu/emitter.h"
 
-#include <string.h>
-
 typedef struct access {
     LLVMValueRef instruction;
     bool is_load;
@@ -118,12 +116,9 @@ static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line)
 }
 
 static void expect_taken(const emitter *e, LLVMValueRef branch) {
-    static const char label[] = "branch_weights";
-    LLVMContextRef context = e->job->context;
-    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(context, label, strlen(label)),
+    LLVMMetadataRef weights[] = {ir_metadata_text(e->job, "branch_weights"),
                                  LLVMValueAsMetadata(int32(e, 1000)), LLVMValueAsMetadata(int32(e, 1))};
-    ir_set_metadata(e->job, branch, "prof",
-                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, weights, COUNT_OF(weights))));
+    ir_set_metadata(e->job, branch, "prof", ir_node(e->job, weights, COUNT_OF(weights)));
 }
 
 static LLVMValueRef access_if(emitter *e, const access *a, LLVMValueRef holds, line_access *way,

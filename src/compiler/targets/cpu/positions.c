@@ -16,18 +16,11 @@ static LLVMValueRef int32(const lowering *l, int64_t value) {
     return ir_int(l->job->i32, value);
 }
 
-/* The result is in [low, high). A `high` of zero leaves all that the type holds without its sign. */
 static LLVMValueRef ranged(const lowering *l, intrinsic id, LLVMTypeRef type, uint32_t axis, int64_t low,
                            int64_t high) {
     if (high == low + 1)
         return ir_int(type, low);
-    LLVMValueRef call = intrinsic_call(l->job, id, type, VALUES(int32(l, axis)));
-    const int64_t end = high > 0 ? high : type == l->job->i32 ? INT32_MIN : INT64_MIN;
-    LLVMMetadataRef bounds[] = {LLVMValueAsMetadata(ir_int(type, low)),
-                                LLVMValueAsMetadata(ir_int(type, end))};
-    ir_set_metadata(l->job, call, "range",
-                    LLVMMetadataAsValue(l->job->context, LLVMMDNodeInContext2(l->job->context, bounds, 2)));
-    return call;
+    return ir_set_range(l->job, intrinsic_call(l->job, id, type, VALUES(int32(l, axis))), low, high);
 }
 
 static LLVMValueRef widen(const lowering *l, LLVMValueRef value, LLVMTypeRef type) {

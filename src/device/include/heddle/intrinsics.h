@@ -45,6 +45,9 @@ double __hd_warp_reduce_f64(double value, hd_reduction_ operation);
 
 void __hd_fence(hd_scope_ scope);
 
+hd_target_kind __hd_target_kind(void);
+int __hd_target_version(void);
+
 /* Ends the thread and reports `what`, a string literal, with the place of the call. */
 _Noreturn void __hd_fault(const char *what);
 

@@ -1,0 +1,86 @@
+#include "compiler/targets/ptx/ptx.h"
+
+#include "compiler/analysis/cfg.h"
+#include "compiler/passes/passes.h"
+#include "device/include/heddle/operations.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool accept(compile_job *job) {
+    static const char triple[] = "nvptx64-nvidia-cuda";
+    const hd_build_request *request = job->request;
+    const char *digits = strncmp(request->arch, "sm_", 3) == 0 ? request->arch + 3 : "";
+    if (strlen(digits) > 4 || strspn(digits, "0123456789") != strlen(digits))
+        return false;
+    ptx_state *ptx = NEW(job, ptx_state, 1);
+    ptx->target = hd_ptx_target_for((uint32_t)strtoul(digits, NULL, 10), UINT32_MAX);
+    if (!ptx->target)
+        return false;
+    memcpy(ptx->group,
+           request->kernel.declared_group[0] ? request->kernel.declared_group : request->facts.group,
+           sizeof ptx->group);
+    if (request->kernel.argument_bytes > HD_PTX_MAX_ARGUMENT_BYTES)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR,
+                 "kernel %s: its arguments take %u bytes, and CUDA's limit is %d", request->kernel.name,
+                 request->kernel.argument_bytes, HD_PTX_MAX_ARGUMENT_BYTES);
+
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    job->target = ptx;
+    job_create_machine(job, triple, job_text(job, "sm_%u", ptx->target->sm),
+                       job_text(job, "+ptx%u", ptx->target->ptx_version),
+                       request->level > 0 ? LLVMCodeGenLevelAggressive : LLVMCodeGenLevelLess);
+    return true;
+}
+
+static void choose_target(compile_job *job) {
+    const ptx_state *ptx = job->target;
+    pass_choose_target(job, HD_TARGET_CUDA, ptx->target->sm);
+}
+
+/* One byte that is not ASCII, even in a comment, makes the driver refuse the module. */
+static hd_span make_assembly(compile_job *job) {
+    const hd_span generated = pipeline_generate(job, LLVMAssemblyFile);
+    uint8_t *text = NEW(job, uint8_t, generated.size + 1);
+    for (size_t i = 0; i < generated.size; i++)
+        text[i] = generated.data[i] < 0x80 ? generated.data[i] : '?';
+    return (hd_span){text, generated.size};
+}
+
+static hd_span make_code(compile_job *job) {
+    ptx_state *ptx = job->target;
+    ptx->image.text = (const char *)make_assembly(job).data;
+    hd_bytes code = {0};
+    hd_codec codec = hd_codec_writer(&code);
+    hd_code_ptx_image(&codec, &ptx->image);
+    return job_adopt(job, &code);
+}
+
+/* Address spaces are inferred before the optimizer can merge pointers of different ones. */
+// clang-format off
+static const pass passes[] = {
+    {"flatten",      0, pass_flatten,              NULL},
+    {"target",       0, choose_target,             NULL},
+    {"faults",       0, pass_lower_faults,         NULL},
+    {"math",         0, pass_recognize_math,       NULL},
+    {"fast-math",    0, pass_fast_math,            NULL},
+    {"arguments",    0, pass_bind_arguments,       "always-inline,globaldce,function(sroa<modify-cfg>)"},
+    {"combine",      0, NULL,                      "function(early-cse," PASS_COMBINE ",sroa<modify-cfg>," CFG_CANONICAL_FORM ")"},
+    {"alias-scopes", 1, pass_alias_scopes,         NULL},
+    {"buffers",      1, ptx_describe_buffers,      NULL},
+    {"synchronize",  0, ptx_lower_synchronization, NULL},
+    {"calls",        0, ptx_lower_calls,           NULL},
+    {"library",      0, ptx_link_library,          NULL},
+    {"entry",        0, ptx_build_entry,           "always-inline,globaldce,function(sroa<modify-cfg>,early-cse,simplifycfg)"},
+    {"shared",       0, ptx_place_shared,          "function(infer-address-spaces)"},
+    {"positions",    0, ptx_lower_positions,       "function(instsimplify,adce,simplifycfg)"},
+    {"optimize",     1, NULL,                      "default<O1>"},
+    {"unroll",       2, NULL,                      "default<O3>"},
+};
+// clang-format on
+
+const compile_target ptx_target = {"sm_70 and later", accept,        passes,
+                                   COUNT_OF(passes),  make_assembly, make_code};

@@ -1,0 +1,37 @@
+/* The PTX target: its pipeline, and what its passes share. */
+#ifndef HD_COMPILER_PTX_H
+#define HD_COMPILER_PTX_H
+
+#include "compiler/ir/intrinsics.h"
+#include "compiler/passes/pipeline.h"
+#include "format/ptx_image.h"
+
+extern const compile_target ptx_target;
+
+enum { SHARED_SPACE = 3 };
+
+typedef struct ptx_state {
+    const hd_ptx_target *target;
+    uint32_t group[3]; /* zeros if unknown */
+    hd_ptx_image image;
+} ptx_state;
+
+/* Turns barriers, collectives, fences and ordered atomics into what PTX has. Needs CFG_CANONICAL_FORM. */
+void ptx_lower_synchronization(compile_job *job);
+/* Marks what the facts say of buffers: their alignment, and which are read-only. */
+void ptx_describe_buffers(compile_job *job);
+/* Sends math calls to the library, and printf to the driver's vprintf. */
+void ptx_lower_calls(compile_job *job);
+/* Adds the library's functions that are called, to be inlined. */
+void ptx_link_library(compile_job *job);
+/* Moves shared variables to their address space. */
+void ptx_place_shared(compile_job *job);
+/* Wraps job->thread in the kernel that the driver starts, and gives positions their meaning. */
+void ptx_build_entry(compile_job *job);
+void ptx_lower_positions(compile_job *job);
+
+/* Calls a function of src/device/cuda_library.c, by its name without the prefix. */
+LLVMValueRef ptx_call_library(compile_job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                              unsigned count);
+
+#endif
