@@ -3,7 +3,8 @@
  * What holds for every call:
  * - It is thread-safe, and does not block unless its comment says so.
  * - One that can fail returns an hd_status, leaves the cause in hd_last_error(), and zeroes what it was to
- *   make. Any can give HD_ERR_ARGUMENT or HD_ERR_MEMORY; comments name the other errors.
+ *   make. Any can give HD_ERR_ARGUMENT or HD_ERR_MEMORY, and any that uses a GPU HD_ERR_DEVICE_LOST or
+ *   HD_ERR_SYSTEM; comments name the other errors.
  * - An object that it makes belongs to the caller, who ends with hd_release. Objects and queued work hold
  *   what they need, so any order of release is safe. Objects do not survive fork.
  * - It copies what it keeps of a descriptor. A NULL descriptor or a zero field means the default.
@@ -43,7 +44,7 @@ typedef enum hd_status {
     HD_ERR_MEMORY = 5,       /* host or device memory ran out */
     HD_ERR_KERNEL_FAULT = 6, /* a kernel's assertion failed */
     HD_ERR_DEVICE_LOST = 7,  /* the device can do no more work */
-    HD_ERR_SYSTEM = 8        /* the operating system refused something other than memory */
+    HD_ERR_SYSTEM = 8        /* the operating system or a driver refused something other than memory */
 } hd_status;
 
 /* "HD_ERR_COMPILE" and so on. Never NULL. */
@@ -66,8 +67,9 @@ typedef struct hd_blob hd_blob;
 /* Adds a reference to any of the objects above, and returns it. NULL is ignored. */
 HD_API void *hd_retain(void *object);
 
-/* Drops a reference. NULL is ignored. It blocks only when it drops the last reference to a device, which
- * the device's objects hold too: then it waits for the work still queued there. HD_RELEASE checks types. */
+/* Drops a reference. NULL is ignored. It blocks when it drops the last reference to a device, which the
+ * device's objects hold too: then it waits for the work still queued there. A GPU's driver may also wait for
+ * running work before it frees memory or code. HD_RELEASE checks types. */
 HD_API void hd_release(void *object);
 
 /* ---- Contexts ---- */
@@ -101,15 +103,15 @@ static inline hd_status hd_context_create(const hd_context_desc *desc, hd_contex
 
 /* ---- Devices ---- */
 
-/* The strings belong to the context or the device that was asked. */
+/* The strings belong to the context or the device that was asked. What does not apply is zero or NULL. */
 typedef struct hd_device_info {
     const char *selector;   /* "cpu:0" */
     const char *kind;       /* "cpu" */
     const char *name;       /* the maker's name for it */
-    const char *arch;       /* what kernels are compiled for: "x86-64-v3" */
+    const char *arch;       /* what kernels are compiled for: "x86-64-v3", "sm_90" */
     const char *unusable;   /* why it cannot be opened, or NULL; if set, the numbers below may be zero */
     uint32_t index;         /* among the devices of its kind */
-    uint32_t compute_units; /* on the cpu, the threads that run kernels */
+    uint32_t compute_units; /* a GPU's multiprocessors; on the cpu, the threads that run kernels */
     uint32_t warp_size;
     uint32_t max_group_threads;
     hd_dim max_group_size;
@@ -117,7 +119,37 @@ typedef struct hd_device_info {
     uint64_t max_argument_bytes;
     uint64_t memory_bytes;
     uint32_t is_gpu;
-    uint32_t shares_host_memory; /* nonzero if hd_wrap works */
+    uint32_t shares_host_memory; /* nonzero if hd_wrap takes ordinary host memory */
+
+    const char *uuid;       /* for the selector's uuid=: "GPU-" and 16 bytes in hex, as 8-4-4-4-12 digits */
+    const char *luid;       /* for luid=: 8 bytes in hex, in the order of memory */
+    hd_dim max_group_count; /* of one native grid; a launch with more groups runs as several */
+    uint64_t shared_bytes_per_unit;
+    uint64_t constant_bytes;
+    uint64_t l2_cache_bytes;
+    uint64_t max_pitch_bytes; /* of the rows that a copy engine moves */
+    uint32_t pitch_alignment; /* of the rows of hd_alloc_pitched */
+    uint32_t threads_per_unit;
+    uint32_t registers_per_group;
+    uint32_t registers_per_unit;
+    uint32_t core_clock_khz;
+    uint32_t memory_clock_khz;
+    uint32_t memory_bus_bits;
+    uint32_t copy_engines;
+    uint32_t has_f16; /* these four: the hardware has instructions for it */
+    uint32_t has_bf16;
+    uint32_t has_f64;
+    uint32_t has_atomics64;
+    uint32_t has_ecc;
+    uint32_t has_managed_memory; /* nonzero if hd_alloc_managed works */
+    uint32_t has_preemption;     /* other work can interrupt a running kernel */
+    uint32_t pci_domain;
+    uint32_t pci_bus;
+    uint32_t pci_device;
+    uint32_t driver_version;     /* 12040 for CUDA 12.4 */
+    uint32_t is_tcc;             /* the driver is in TCC mode */
+    uint32_t compute_capability; /* 120 for 12.0; `arch` may be older */
+    uint32_t ptx_version;        /* that kernels are compiled to: 78 for PTX 7.8 */
 } hd_device_info;
 
 /* Counts the devices of every kind, usable or not. The first call loads each kind's driver. */
@@ -140,6 +172,9 @@ HD_API hd_status hd_device_get_info_sized(const hd_device *device, hd_device_inf
 static inline hd_status hd_device_get_info(const hd_device *device, hd_device_info *info) {
     return hd_device_get_info_sized(device, info, sizeof *info);
 }
+
+/* How much of the device's memory is free now. */
+HD_API hd_status hd_device_free_memory(hd_device *device, uint64_t *bytes);
 
 /* Each result is borrowed from the argument, and is NULL for NULL. */
 HD_API hd_context *hd_device_context(hd_device *device);
@@ -171,17 +206,36 @@ typedef struct hd_view {
 } hd_view;
 
 /* Makes a dense, uninitialized buffer, aligned to 256 bytes, and gives its whole view. The caller releases
- * `view->buffer`. A zero extent makes an empty buffer. */
+ * `view->buffer`. A zero extent makes an empty buffer. A GPU that is short of memory first waits for the work
+ * that holds released buffers. */
 HD_API hd_status hd_alloc(hd_device *device, hd_type type, hd_dim size, hd_view *view);
+
+/* Like hd_alloc, but each row is padded to a multiple of the device's pitch_alignment. */
+HD_API hd_status hd_alloc_pitched(hd_device *device, hd_type type, hd_dim size, hd_view *view);
+/* Like hd_alloc, but in host memory that a GPU copies at full speed and that its kernels reach in place. */
+HD_API hd_status hd_alloc_page_locked(hd_device *device, hd_type type, hd_dim size, hd_view *view);
+/* Like hd_alloc, but in memory that moves to the host or the device, whichever touches it.
+ * HD_ERR_UNSUPPORTED unless the device has_managed_memory. */
+HD_API hd_status hd_alloc_managed(hd_device *device, hd_type type, hd_dim size, hd_view *view);
+
+/* Where the host finds element (0, 0, 0), for as long as the buffer lives. The caller waits for the work that
+ * uses it. HD_ERR_UNSUPPORTED for memory that only the device reaches. */
+HD_API hd_status hd_view_host_pointer(hd_view view, void **pointer);
 
 /* Like hd_alloc, but uses dense host memory in place, which must outlive the buffer and its queued work.
  * It never copies: HD_ERR_UNSUPPORTED if the device cannot reach that memory. */
 HD_API hd_status hd_wrap(hd_device *device, void *pointer, hd_type type, hd_dim size, hd_view *view);
 
 typedef enum hd_memory_kind {
-    HD_MEMORY_HOST = 0,  /* an address in this process */
-    HD_MEMORY_DEVICE = 1 /* the device's own kind of address or handle; on the cpu, the same as host */
+    HD_MEMORY_HOST = 0,        /* an address in this process */
+    HD_MEMORY_DEVICE = 1,      /* the device's own kind of address or handle */
+    HD_MEMORY_PAGE_LOCKED = 2, /* host memory that is locked for the device; an import locks it if need be */
+    HD_MEMORY_MANAGED = 3      /* one address for the host and the device */
 } hd_memory_kind;
+
+/* Says what a pointer is to the device's driver, whoever allocated it. One that the driver does not know is
+ * HD_MEMORY_HOST. To the cpu, all kinds are that one. */
+HD_API hd_status hd_pointer_kind(hd_device *device, const void *pointer, hd_memory_kind *kind);
 
 typedef struct hd_import_desc {
     const void *pointer;
@@ -260,7 +314,8 @@ HD_API hd_status hd_event_elapsed(hd_event *from, hd_event *to, double *seconds)
 /* ---- Transfers ---- */
 
 /* Queuing, here and for launches, blocks only while the stream's queue is full. With `threads=1`, and for
- * tiny work on an idle stream, the work may run inside the call. */
+ * tiny work on an idle stream, the work may run inside the call. On a GPU, a copy may also block if it
+ * involves host memory that is not page-locked, or strides that only the host can follow. */
 
 /* Copy between a view and densely packed host memory, whose `size` in bytes must be hd_view_bytes(view).
  * They block until they are done with that memory. hd_download reports a fault as hd_stream_wait does. */
@@ -428,12 +483,39 @@ HD_API hd_status hd_launch(hd_stream *stream, hd_kernel *kernel, hd_grid grid, c
 /* Checks and compiles as hd_launch would, and runs nothing. */
 HD_API hd_status hd_kernel_prepare(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count);
 
+/* What one variant of a kernel takes of its device, and how well a launch fills a compute unit. */
+typedef struct hd_kernel_usage {
+    uint64_t shared_bytes;       /* of one group, without the launch's dynamic bytes */
+    uint64_t local_bytes;        /* of one thread's stack and spills on a GPU */
+    uint64_t constant_bytes;     /* on a GPU */
+    uint32_t registers;          /* of one thread on a GPU */
+    uint32_t max_group_threads;  /* the largest group that this variant runs in */
+    uint32_t best_group_threads; /* the largest of those that fill a unit best */
+    uint32_t groups_per_unit;    /* how many of `group` one unit runs at once */
+    hd_dim group;                /* the launch's, or Heddle's choice */
+    double occupancy;            /* the share of a unit's threads that those groups take, from 0 to 1 */
+} hd_kernel_usage;
+
+/* Describes the variant that hd_launch would run, and blocks and fails as hd_kernel_prepare does. The launch
+ * may be left open: NULL `args` stand for dense ones that do not overlap, and an empty range for a large one,
+ * which needs no group. */
+HD_API hd_status hd_kernel_get_usage_sized(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count,
+                                           hd_kernel_usage *usage, size_t usage_size);
+static inline hd_status hd_kernel_get_usage(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count,
+                                            hd_kernel_usage *usage) {
+    return hd_kernel_get_usage_sized(kernel, grid, args, count, usage, sizeof *usage);
+}
+
 /* How many variants of the kernel have been compiled so far. */
 HD_API size_t hd_kernel_variant_count(const hd_kernel *kernel);
 
 /* ---- Compiler output ---- */
 
-typedef enum hd_emit_format { HD_EMIT_LLVM = 0, HD_EMIT_ASM = 1 } hd_emit_format;
+typedef enum hd_emit_format {
+    HD_EMIT_LLVM = 0,
+    HD_EMIT_ASM = 1,
+    HD_EMIT_PTX = 2 /* the assembly of the sm_ architectures; sm_70 by default */
+} hd_emit_format;
 
 /* The values to compile one HD_SPECIALIZE parameter for. */
 typedef struct hd_specialization {
@@ -444,7 +526,7 @@ typedef struct hd_specialization {
 
 typedef struct hd_emit_desc {
     const char *kernel;       /* all kernels by default */
-    const char *const *archs; /* "x86-64-v3" and the like, ended by NULL; this processor's best by default */
+    const char *const *archs; /* such as "x86-64-v3" or "sm_90", ended by NULL; this processor's by default */
     hd_dim group;             /* the declared size by default; without one, code for any size */
     const hd_specialization *specializations; /* a parameter that is not listed stays an ordinary one */
     size_t specialization_count;

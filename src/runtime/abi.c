@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <heddle/cuda.h>
+
 #include <string.h>
 
 _Static_assert(sizeof(hd_view) == 96 && sizeof(hd_grid) == 64 && sizeof(hd_arg) == 104 &&
@@ -14,13 +16,15 @@ _Static_assert(sizeof(hd_view) == 96 && sizeof(hd_grid) == 64 && sizeof(hd_arg) 
                    #type " has tail padding, which a later field could not tell from a value")
 
 ENDS_WITH(hd_context_desc, reserved);
-ENDS_WITH(hd_device_info, shares_host_memory);
+ENDS_WITH(hd_device_info, ptx_version);
 ENDS_WITH(hd_import_desc, user_data);
 ENDS_WITH(hd_stream_desc, reserved);
 ENDS_WITH(hd_program_desc, reserved);
 ENDS_WITH(hd_kernel_info, argument_bytes);
 ENDS_WITH(hd_parameter_info, ref_count);
 ENDS_WITH(hd_emit_desc, reserved);
+ENDS_WITH(hd_kernel_usage, occupancy);
+ENDS_WITH(hd_cuda_external_desc, read_only);
 
 #define TEXT(token) #token
 #define VERSION(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
