@@ -7,9 +7,10 @@ set_source_files_properties(loops.c PROPERTIES COMPILE_OPTIONS "${loop_flags}")
 list(JOIN loop_flags " " loop_flags_text)
 
 add_executable(heddle-bench
-  fresh.c job.c loops.c main.c peer.c peer_heddle.c peer_opencl.c peer_openmp.c speed.c support.c table.c
-  workloads.c)
+  code.c fresh.c job.c loops.c main.c peer.c peer_heddle.c peer_opencl.c peer_openmp.c speed.c support.c table.c
+  toolkit.c workloads.c)
 target_compile_definitions(heddle-bench PRIVATE
   "BENCH_KERNEL_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/kernels\""
+  "BENCH_NVCC_HEADERS=\"${CMAKE_CURRENT_SOURCE_DIR}/nvcc\""
   "BENCH_LOOP_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${loop_flags_text}\"")
 target_link_libraries(heddle-bench PRIVATE heddle heddle-base heddle-strict OpenCL::OpenCL OpenMP::OpenMP_C m)

@@ -21,7 +21,9 @@ static _Noreturn void exit_with_usage(int status) {
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
         fprintf(stream, " %s", bench_workloads[i].name);
-    fputs("\n  launch cold memory\n", stream);
+    fputs("\n  launch cold memory\n"
+          "  code  GPU code against nvcc's, of all kernels or the named ones; nothing else runs with it\n",
+          stream);
     exit(status);
 }
 
@@ -57,7 +59,7 @@ static bench_plan parse_flags(int argc, char **argv) {
 static void check_parts(char *const *parts) {
     for (; *parts; parts++) {
         if (!bench_find_workload(*parts) && strcmp(*parts, "launch") != 0 && strcmp(*parts, "cold") != 0 &&
-            strcmp(*parts, "memory") != 0) {
+            strcmp(*parts, "memory") != 0 && strcmp(*parts, "code") != 0) {
             fprintf(stderr, "heddle-bench: unknown part '%s'\n", *parts);
             exit_with_usage(WRONG_USAGE);
         }
@@ -90,18 +92,25 @@ static void print_setting(const bench_plan *plan, const bench_peers *peers) {
         puts("The inputs are small, so the times mean nothing.");
 }
 
-static void measure(const bench_plan *plan, char *const *parts) {
+/* The workloads that are named, or all of them for an empty list. The caller frees the array. */
+static const bench_workload **choose_workloads(char *const *parts, size_t *count) {
+    const bench_workload **chosen = bench_allocate(bench_workload_count, sizeof(bench_workload *));
+    *count = 0;
+    for (size_t i = 0; i < bench_workload_count; i++)
+        if (is_chosen(parts, bench_workloads[i].name))
+            chosen[(*count)++] = &bench_workloads[i];
+    return chosen;
+}
+
+static void measure_times(const bench_plan *plan, char *const *parts) {
     static bench_peers peers;
     bench_open_heddle(&peers, plan->selector);
     bench_open_opencl(&peers);
     bench_open_openmp(&peers);
     print_setting(plan, &peers);
 
-    const bench_workload **chosen = bench_allocate(bench_workload_count, sizeof(bench_workload *));
-    size_t count = 0;
-    for (size_t i = 0; i < bench_workload_count; i++)
-        if (is_chosen(parts, bench_workloads[i].name))
-            chosen[count++] = &bench_workloads[i];
+    size_t count;
+    const bench_workload **chosen = choose_workloads(parts, &count);
     if (count > 0)
         bench_measure_kernels(plan, &peers, chosen, count);
     free(chosen);
@@ -111,6 +120,24 @@ static void measure(const bench_plan *plan, char *const *parts) {
         bench_measure_cold_starts(plan, &peers);
     if (is_chosen(parts, "memory"))
         bench_measure_memory(plan);
+}
+
+static void measure_code(char *const *parts) {
+    size_t count;
+    const bench_workload **chosen = choose_workloads(parts, &count);
+    if (count == 0) {
+        free(chosen);
+        chosen = choose_workloads((char *const[]){NULL}, &count);
+    }
+    bench_measure_code(chosen, count);
+    free(chosen);
+}
+
+static void measure(const bench_plan *plan, char *const *parts) {
+    if (!*parts || !is_chosen(parts, "code"))
+        measure_times(plan, parts);
+    if (is_chosen(parts, "code"))
+        measure_code(parts);
 }
 
 int main(int argc, char **argv) {

@@ -15,6 +15,7 @@ void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
 void bench_measure_launches(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_memory(const bench_plan *plan);
+void bench_measure_code(const bench_workload *const *chosen, size_t count);
 
 /* The parts that need a fresh process start this program again, with one of these as its first argument. */
 #define BENCH_COLD_CHILD "--cold-start-child"

@@ -4,6 +4,8 @@
 
 #include "job.h"
 
+#include <heddle/heddle.h>
+
 enum { BENCH_MAX_PEERS = 16, BENCH_MAX_INDEX_TYPES = 2 };
 
 typedef struct bench_peer bench_peer;
@@ -39,6 +41,9 @@ typedef struct bench_peers {
 void bench_open_heddle(bench_peers *peers, const char *selector);
 void bench_open_opencl(bench_peers *peers);
 void bench_open_openmp(bench_peers *peers);
+
+/* One of the benchmark's kernel files, with index_t defined. */
+hd_program *bench_create_program(hd_context *context, const char *kernel, const char *index_type);
 
 /* NULL if there is none of that name. */
 const bench_peer *bench_find_peer(const bench_peers *peers, const char *name);

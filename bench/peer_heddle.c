@@ -24,18 +24,23 @@ static hd_arg make_arg(hd_device *device, const bench_arg *arg) {
     return hd_arg_view(view);
 }
 
-static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
-    hd_device *device = peer->state;
-    heddle_task *task = bench_allocate(1, sizeof *task);
-    char *path = bench_format("%s/%s.c", BENCH_KERNEL_FOLDER, job->workload->name);
+hd_program *bench_create_program(hd_context *context, const char *kernel, const char *index_type) {
+    char *path = bench_format("%s/%s.c", BENCH_KERNEL_FOLDER, kernel);
     char *define = bench_format("index_t=%s", index_type);
     const hd_program_desc desc = {.path = path, .defines = (const char *const[]){define, NULL}};
     hd_program *program;
-    HD_CHECK(hd_program_create(hd_device_context(device), &desc, &program));
-    HD_CHECK(hd_kernel_load(device, program, job->workload->name, &task->kernel));
-    HD_RELEASE(program);
+    HD_CHECK(hd_program_create(context, &desc, &program));
     free(define);
     free(path);
+    return program;
+}
+
+static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
+    hd_device *device = peer->state;
+    heddle_task *task = bench_allocate(1, sizeof *task);
+    hd_program *program = bench_create_program(hd_device_context(device), job->workload->name, index_type);
+    HD_CHECK(hd_kernel_load(device, program, job->workload->name, &task->kernel));
+    HD_RELEASE(program);
 
     task->stream = hd_device_stream(device);
     task->grid = hd_grid_make(job->range, job->group, 0);
