@@ -141,7 +141,8 @@ uint32_t __hd_cuda_shuffle(uint32_t word, hd_shuffle_mode_ mode, int operand, in
 
 /* ---- Reductions and broadcasts ---- */
 
-HD_SHARED uint64_t partials[MOST_WARPS];
+/* Only declared, so that nothing is assumed of it before the target gives it a place. */
+extern uint64_t __hd_partials[MOST_WARPS] __attribute__((section("heddle.shared")));
 
 static int linear_id(void) {
     const hd_dim id = hd_local_id(), size = hd_local_size();
@@ -155,9 +156,9 @@ static int warp_count(void) {
 
 uint64_t __hd_cuda_group_broadcast(uint64_t word, int thread, hd_attendance_ attendance) {
     if (linear_id() == thread)
-        partials[0] = word;
+        __hd_partials[0] = word;
     __hd_cuda_barrier(attendance);
-    word = partials[0];
+    word = __hd_partials[0];
     __hd_cuda_barrier(attendance);
     return word;
 }
@@ -219,7 +220,7 @@ uint64_t __hd_cuda_group_broadcast(uint64_t word, int thread, hd_attendance_ att
         return value;                                                                                        \
     }                                                                                                        \
     T __hd_cuda_group_reduce_##suffix(T value, hd_reduction_ operation, hd_attendance_ attendance) {         \
-        __typeof__(T) *const of_warps = (T *)partials;                                                       \
+        __typeof__(T) *const of_warps = (T *)__hd_partials;                                                  \
         const bool leads =                                                                                   \
             hd_lane_id() == __builtin_ctz(reduce_lanes_##suffix(&value, operation, attendance));             \
         /* A warp that has returned leaves nothing in its place. */                                          \

@@ -25,6 +25,10 @@ class Refusals(Case):
         self.refuses("extern const int table[];\nHD_KERNEL void k(int *x) { *x = table[*x]; }", "k.c:3", "'table'")
         self.refuses("void unused(int n) { int a[n]; (void)a; }\nHD_KERNEL void k(int *x) { *x = 1; }", "k.c:2", "variable length")
 
+    def test_inline_ptx_needs_a_test_of_the_target(self):
+        source = 'static void leave(void) { __asm__("exit;"); }\nHD_KERNEL void k(void) { leave(); }'
+        self.refuses(source, "k.c:2", "hd_target()", "in k, at")
+
     def test_signatures(self):
         self.refuses("HD_KERNEL void k(long double *x) {}", "k.c:2", "'x'", "long double")
         self.refuses("HD_KERNEL void k(int (*f)(int)) {}", "'f'", "function")

@@ -54,12 +54,6 @@ static uint64_t take_specialized(compile_job *job, LLVMValueRef function) {
     return specialized;
 }
 
-static void delete_global(compile_job *job, const char *name) {
-    LLVMValueRef global = LLVMGetNamedGlobal(job->module, name);
-    if (global)
-        LLVMDeleteGlobal(global);
-}
-
 kernel_list front_take_marks(compile_job *job) {
     LLVMValueRef holder = LLVMGetNamedGlobal(job->module, "llvm.global.annotations");
     LLVMValueRef annotations = holder ? LLVMGetInitializer(holder) : NULL;
@@ -87,8 +81,14 @@ kernel_list front_take_marks(compile_job *job) {
         if (index < kernels.count)
             kernels.items[index].specialized = specialized;
     }
-    delete_global(job, "llvm.global.annotations");
-    delete_global(job, "llvm.compiler.used");
-    delete_global(job, "llvm.used");
+    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module), next; global; global = next) {
+        next = LLVMGetNextGlobal(global);
+        /* Clang takes the section of a shared variable at file scope for a read-only one. */
+        if (ir_is_shared_variable(global))
+            LLVMSetGlobalConstant(global, false);
+        /* The lists of annotations, of what is marked as used, and of constructors, which never run. */
+        if (ir_name_starts(global, "llvm."))
+            LLVMDeleteGlobal(global);
+    }
     return kernels;
 }
