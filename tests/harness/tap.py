@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Iterable
 
-# cmocka 1.1 reports a skip as "not ok N # SKIP name", with the name where the reason belongs.
+# cmocka 1.1 reports a skip as "not ok N # SKIP name", so its reason is the line that the test printed last.
 _RESULT = re.compile(r"(not )?ok \d+(?: - (.*?))?(?: # SKIP ?(.*))?")
 _PLAN = re.compile(r"1\.\.(\d+)")
 
@@ -38,13 +38,17 @@ def read(text: str) -> list[Outcome]:
     """The cases in a program's output, and one failure more if it planned cases that it never ran."""
     outcomes = []
     planned = 0
-    for line in text.splitlines():
+    lines = text.splitlines()
+    for before, line in zip(["", *lines], lines):
         if plan := _PLAN.fullmatch(line):
             planned += int(plan[1])
         elif result := _RESULT.fullmatch(line):
             failed, name, skip = result.groups()
-            if skip is not None:
-                outcomes.append(Outcome(name or skip, Verdict.SKIPPED, skip))
+            if skip is not None and not name:
+                reason = "" if _PLAN.fullmatch(before) or _RESULT.fullmatch(before) else before.lstrip("# ")
+                outcomes.append(Outcome(skip, Verdict.SKIPPED, reason or "no reason given"))
+            elif skip is not None:
+                outcomes.append(Outcome(name, Verdict.SKIPPED, skip))
             else:
                 outcomes.append(Outcome(name or line, Verdict.FAILED if failed else Verdict.PASSED))
     if planned > len(outcomes):

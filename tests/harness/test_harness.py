@@ -6,6 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from harness import tap
+
 TESTS = Path(__file__).parents[1]
 
 
@@ -40,6 +42,10 @@ class Harness(unittest.TestCase):
     def test_cases_are_counted_one_by_one(self):
         cases = r"printf '1..3\nok 1 - a\nok 2 - b\nok 3 - c # SKIP no card\n'"
         self.assertEqual(self.total(cases, "true", "echo no card; exit 77"), (0, "3 passed, 0 failed, 2 skipped"))
+
+    def test_a_cmocka_skip_takes_the_line_before_as_its_reason(self):
+        outcomes = tap.read("1..2\n# no card\nnot ok 1 # SKIP a\nnot ok 2 # SKIP b\n")
+        self.assertEqual([(each.name, each.reason) for each in outcomes], [("a", "no card"), ("b", "no reason given")])
 
     def test_failed_cases_are_counted_once(self):
         self.assertEqual(self.total(r"printf 'ok 1 - a\nnot ok 2 - b\n'; exit 1"), (1, "1 passed, 1 failed"))
