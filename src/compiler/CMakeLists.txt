@@ -49,13 +49,18 @@ add_custom_command(OUTPUT "${resources}/cpu_helpers.o"
   VERBATIM)
 
 find_file(HEDDLE_LIBCLC nvptx64--nvidiacl.bc HINTS "${HEDDLE_LLVM_ROOT}" /usr/lib PATH_SUFFIXES clc lib/clc REQUIRED)
+set(compile_for_cuda
+  "${HEDDLE_CLANG}" -cc1 -triple nvptx64-nvidia-cuda -target-cpu sm_70 -target-feature +ptx63 -emit-llvm-bc -O2
+  -std=gnu11 -ffreestanding -fgnuc-version=4.2.1 -fconvergent-functions -ffp-contract=on -relaxed-aliasing
+  -DHD_DEVICE_CODE -I "${PROJECT_SOURCE_DIR}/include" -I "${device}/include" -isystem "${clang_resources}/include")
 add_custom_command(OUTPUT "${resources}/cuda_library.bc"
-  COMMAND "${HEDDLE_CLANG}" -cc1 -triple nvptx64-nvidia-cuda -target-cpu sm_70 -target-feature +ptx63 -emit-llvm-bc
-          -std=gnu11 -ffreestanding -fgnuc-version=4.2.1 -fconvergent-functions -ffp-contract=on -relaxed-aliasing -O2
-          -DHD_DEVICE_CODE -I "${PROJECT_SOURCE_DIR}/include" -I "${device}/include" -isystem "${clang_resources}/include"
+  COMMAND ${compile_for_cuda} "${device}/cuda/math.c" -o cuda_math.bc
           -mlink-builtin-bitcode "${HEDDLE_LIBCLC}" -Wno-linker-warnings
-          "${device}/cuda_library.c" -o "${resources}/cuda_library.bc"
-  DEPENDS "${device}/cuda_library.c" "${PROJECT_SOURCE_DIR}/include/heddle/kernel.h" ${device_header_paths}
+  COMMAND ${compile_for_cuda} "${device}/cuda/collectives.c" -o "${resources}/cuda_library.bc"
+          -mlink-bitcode-file cuda_math.bc
+  DEPENDS "${device}/cuda/math.c" "${device}/cuda/collectives.c" ${device_header_paths}
+          "${PROJECT_SOURCE_DIR}/include/heddle/kernel.h" "${PROJECT_SOURCE_DIR}/include/heddle/types.h"
+  BYPRODUCTS cuda_math.bc
   VERBATIM)
 
 add_custom_target(heddle-compiler-resources DEPENDS "${resources}/cpu_helpers.o" "${resources}/cuda_library.bc")

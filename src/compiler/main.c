@@ -15,6 +15,14 @@
 
 enum { CLIENT = STDIN_FILENO, IDLE_MS = 1000, PATIENCE_MS = HD_MAX_COMPILE_SECONDS * 1000 };
 
+/* Settings that the C API has no other way to reach. */
+static const char *const llvm_options[] = {
+    "heddle-compiler",
+    "-scalarize-load-store", /* the vectorizer wants the source's own vectors taken apart completely */
+    "-nvptx-short-ptr",      /* shared addresses take one register, not two */
+    "-unroll-partial-threshold=120", /* only PTX unrolls in part; this is about as far as nvcc goes */
+};
+
 static _Noreturn void die(const char *cause, const char *detail) {
     char text[1024];
     const size_t first = strlen(cause), second = strnlen(detail, sizeof text - first);
@@ -61,8 +69,7 @@ static void refuse_request(compile_job *job, hd_span message) {
 
 static int serve(void) {
     report_crashes();
-    /* The vectorizer wants the source's own vectors taken apart completely. */
-    LLVMParseCommandLineOptions(2, (const char *[]){"heddle-compiler", "-scalarize-load-store"}, NULL);
+    LLVMParseCommandLineOptions(COUNT_OF(llvm_options), llvm_options, NULL);
     const char *resources = find_resources();
     int error = 0;
     while (!error && poll(&(struct pollfd){.fd = CLIENT, .events = POLLIN}, 1, IDLE_MS) > 0) {

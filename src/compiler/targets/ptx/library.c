@@ -1,5 +1,4 @@
-/* What PTX has no instruction for comes from src/device/cuda_library.c, which the build joins with the math
- * of libclc. */
+/* What PTX has no instruction for comes from the library that the build makes of src/device/cuda. */
 #include "compiler/targets/ptx/ptx.h"
 
 #include <llvm-c/BitReader.h>
@@ -8,8 +7,35 @@
 
 #define PREFIX "__hd_cuda_"
 
+/* Functions are read only as the linker asks for them. */
+static LLVMModuleRef library_of(compile_job *job) {
+    ptx_state *ptx = job->target;
+    if (ptx->library)
+        return ptx->library;
+    const char *path = job_text(job, "%s/cuda_library.bc", job->resources);
+    LLVMMemoryBufferRef file = NULL;
+    LLVMModuleRef library = NULL;
+    char *message = NULL;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &file, &message))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot read %s: %s", path, job_adopt_message(job, message));
+    if (LLVMGetBitcodeModuleInContext2(job->context, file, &library))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s is damaged", path);
+    LLVMSetModuleDataLayout(library, LLVMGetModuleDataLayout(job->module));
+    for (LLVMValueRef function = LLVMGetFirstFunction(library); function;
+         function = LLVMGetNextFunction(function))
+        if (ir_name_starts(function, PREFIX))
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    return ptx->library = library;
+}
+
+static bool library_has(compile_job *job, const char *name) {
+    return LLVMGetNamedFunction(library_of(job), job_text(job, PREFIX "%s", name)) != NULL;
+}
+
 LLVMValueRef ptx_call_library(compile_job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
                               unsigned count) {
+    if (!library_has(job, name))
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "internal error: the CUDA library has no %s", name);
     return ir_call_named(job, job_text(job, PREFIX "%s", name), "nounwind convergent", result, arguments,
                          count);
 }
@@ -23,7 +49,6 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
 
 static LLVMValueRef call_math(compile_job *job, const char *name, LLVMValueRef original,
                               LLVMValueRef *arguments, unsigned count) {
-    static const char *const approximated[] = {"cos", "exp", "exp10", "exp2", "log", "log10", "log2", "sin"};
     LLVMTypeRef type = LLVMTypeOf(arguments[0]), result = LLVMTypeOf(original),
                 single = LLVMFloatTypeInContext(job->context);
     /* Halves are computed as floats. */
@@ -31,11 +56,13 @@ static LLVMValueRef call_math(compile_job *job, const char *name, LLVMValueRef o
     for (unsigned i = 0; i < count && !is_double; i++)
         if (LLVMTypeOf(arguments[i]) == type)
             arguments[i] = LLVMBuildFPCast(job->builder, arguments[i], single, "");
-    const bool is_fast =
-        !is_double && job->request->fast_math && is_among(name, approximated, COUNT_OF(approximated));
+    name = job_text(job, "%s%s", name, is_double ? "" : "f");
+    if (job->request->fast_math && library_has(job, job_text(job, "fast_%s", name)))
+        name = job_text(job, "fast_%s", name);
+    else if (library_has(job, job_text(job, "own_%s", name)))
+        name = job_text(job, "own_%s", name);
     LLVMValueRef call =
-        ptx_call_library(job, job_text(job, "%s%s%s", is_fast ? "fast_" : "", name, is_double ? "" : "f"),
-                         result == type ? LLVMTypeOf(arguments[0]) : result, arguments, count);
+        ptx_call_library(job, name, result == type ? LLVMTypeOf(arguments[0]) : result, arguments, count);
     return result == type ? LLVMBuildFPCast(job->builder, call, result, "") : call;
 }
 
@@ -132,35 +159,11 @@ void ptx_lower_calls(compile_job *job) {
     }
 }
 
-static bool calls_library(const compile_job *job) {
-    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
-         function = LLVMGetNextFunction(function))
-        if (ir_name_starts(function, PREFIX))
-            return true;
-    return false;
-}
-
-/* Functions are read only as the linker asks for them. */
-static LLVMModuleRef open_library(compile_job *job) {
-    const char *path = job_text(job, "%s/cuda_library.bc", job->resources);
-    LLVMMemoryBufferRef file = NULL;
-    LLVMModuleRef library = NULL;
-    char *message = NULL;
-    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &file, &message))
-        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot read %s: %s", path, job_adopt_message(job, message));
-    if (LLVMGetBitcodeModuleInContext2(job->context, file, &library))
-        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s is damaged", path);
-    for (LLVMValueRef function = LLVMGetFirstFunction(library); function;
-         function = LLVMGetNextFunction(function))
-        if (ir_name_starts(function, PREFIX))
-            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
-    return library;
-}
-
 void ptx_link_library(compile_job *job) {
-    if (!calls_library(job))
+    const ptx_state *ptx = job->target;
+    if (!ptx->library)
         return;
-    const bool failed = LLVMLinkModules2(job->module, open_library(job));
+    const bool failed = LLVMLinkModules2(job->module, ptx->library);
     job_check_llvm(job);
     if (failed)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "internal error: the CUDA library cannot be linked");

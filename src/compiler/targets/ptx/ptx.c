@@ -41,6 +41,10 @@ static void choose_target(compile_job *job) {
     pass_choose_target(job, HD_TARGET_CUDA, ptx->target->sm);
 }
 
+static void optimize(compile_job *job) {
+    job_run_llvm(job, job->request->level == 1 ? "default<O1>" : "default<O3>");
+}
+
 /* One byte that is not ASCII, even in a comment, makes the driver refuse the module. */
 static hd_span make_assembly(compile_job *job) {
     const hd_span generated = pipeline_generate(job, LLVMAssemblyFile);
@@ -77,8 +81,7 @@ static const pass passes[] = {
     {"entry",        0, ptx_build_entry,           "always-inline,globaldce,function(sroa<modify-cfg>,early-cse,simplifycfg)"},
     {"shared",       0, ptx_place_shared,          "function(infer-address-spaces)"},
     {"positions",    0, ptx_lower_positions,       "function(instsimplify,adce,simplifycfg)"},
-    {"optimize",     1, NULL,                      "default<O1>"},
-    {"unroll",       2, NULL,                      "default<O3>"},
+    {"optimize",     1, optimize,                  NULL},
 };
 // clang-format on
 

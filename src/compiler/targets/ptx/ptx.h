@@ -12,7 +12,8 @@ enum { SHARED_SPACE = 3 };
 
 typedef struct ptx_state {
     const hd_ptx_target *target;
-    uint32_t group[3]; /* zeros if unknown */
+    uint32_t group[3];     /* zeros if unknown */
+    LLVMModuleRef library; /* once something has called it */
     hd_ptx_image image;
 } ptx_state;
 
@@ -30,7 +31,7 @@ void ptx_place_shared(compile_job *job);
 void ptx_build_entry(compile_job *job);
 void ptx_lower_positions(compile_job *job);
 
-/* Calls a function of src/device/cuda_library.c, by its name without the prefix. */
+/* Calls a function of src/device/cuda, by its name without the prefix. */
 LLVMValueRef ptx_call_library(compile_job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
                               unsigned count);
 

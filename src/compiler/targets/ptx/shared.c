@@ -25,6 +25,8 @@ static LLVMValueRef static_home(compile_job *job, LLVMValueRef variable) {
         job->module, type, job_text(job, "%s.shared", ir_name(variable)), SHARED_SPACE);
     LLVMSetInitializer(home, LLVMGetUndef(type));
     LLVMSetLinkage(home, LLVMInternalLinkage);
+    /* Lets neighbouring elements be read at once. */
+    LLVMSetAlignment(home, 16);
     return home;
 }
 
@@ -34,7 +36,6 @@ void ptx_place_shared(compile_job *job) {
     uint64_t total = 0;
     for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
         if (ir_is_shared_variable(global) && size_of(job, global) > 0) {
-            /* The assembler chooses their order, so each may need its padding. */
             total += ir_round_up(size_of(job, global), 16);
             LIST_PUSH(job, fixed, global);
         } else if (ir_is_shared_variable(global)) {

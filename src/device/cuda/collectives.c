@@ -1,92 +1,10 @@
-/* What kernels need on CUDA beyond single instructions. The build turns this file, and the parts of libclc
- * that it uses, into bitcode, and the PTX target inlines what a kernel calls.
+/* Barriers and collectives on CUDA. The PTX target inlines what a kernel calls.
  *
  * Every warp operation names all 32 lanes: PTX does not wait for those that have exited or never existed. */
 #include <heddle/kernel.h>
-#include <heddle/math_functions.h>
 
 enum { LANES = 32, MOST_WARPS = 32 };
 #define ALL_LANES 0xffffffffU
-
-/* ---- Math ---- */
-
-/* libclc's functions have OpenCL's overloaded names. */
-#define ARGUMENTS_1 (a)
-#define ARGUMENTS_2 (a, b)
-#define ARGUMENTS_3 (a, b, c)
-#define PARAMETERS_1(A) (A a)
-#define PARAMETERS_2(A, B) (A a, B b)
-#define PARAMETERS_3(A, B, C) (A a, B b, C c)
-#define ARGUMENTS(...) HD_PICK_(__VA_ARGS__, ARGUMENTS_3, ARGUMENTS_2, ARGUMENTS_1, )
-#define PARAMETERS(...) HD_PICK_(__VA_ARGS__, PARAMETERS_3, PARAMETERS_2, PARAMETERS_1, )(__VA_ARGS__)
-#define FROM_LIBCLC(ours, name, result, types)                                                               \
-    __attribute__((overloadable)) result name types;                                                         \
-    result ours PARAMETERS types {                                                                           \
-        return name ARGUMENTS types;                                                                         \
-    }
-#define FLOAT_FROM_LIBCLC(name, result, types) FROM_LIBCLC(__hd_cuda_##name##f, name, result, types)
-#define DOUBLE_FROM_LIBCLC(name, result, types) FROM_LIBCLC(__hd_cuda_##name, name, result, types)
-
-HD_MATH_FUNCTIONS_(FLOAT_FROM_LIBCLC, float)
-HD_MATH_FUNCTIONS_(DOUBLE_FROM_LIBCLC, double)
-
-#define LOG2_OF_E 1.44269504F
-#define LOG2_OF_10 3.32192809F
-
-float __hd_cuda_fast_exp2f(float x) {
-    return __nvvm_ex2_approx_f(x);
-}
-
-float __hd_cuda_fast_expf(float x) {
-    return __nvvm_ex2_approx_f(x * LOG2_OF_E);
-}
-
-float __hd_cuda_fast_exp10f(float x) {
-    return __nvvm_ex2_approx_f(x * LOG2_OF_10);
-}
-
-float __hd_cuda_fast_log2f(float x) {
-    return __nvvm_lg2_approx_f(x);
-}
-
-float __hd_cuda_fast_logf(float x) {
-    return __nvvm_lg2_approx_f(x) * (1 / LOG2_OF_E);
-}
-
-float __hd_cuda_fast_log10f(float x) {
-    return __nvvm_lg2_approx_f(x) * (1 / LOG2_OF_10);
-}
-
-float __hd_cuda_fast_sinf(float x) {
-    return __nvvm_sin_approx_f(x);
-}
-
-float __hd_cuda_fast_cosf(float x) {
-    return __nvvm_cos_approx_f(x);
-}
-
-/* ---- 128-bit integers, which the back end cannot convert ---- */
-
-/* Bits that do not fit 64 leave a mark in the last, so that there is one rounding. */
-#define FROM_WIDE(name, T)                                                                                   \
-    T __hd_cuda_wide_to_##name(unsigned __int128 value, int is_signed) {                                     \
-        const bool negative = is_signed && (__int128)value < 0;                                              \
-        const unsigned __int128 size = negative ? -value : value;                                            \
-        const int dropped = size >> 64 ? 64 - __builtin_clzll((uint64_t)(size >> 64)) : 0;                   \
-        const uint64_t top = (uint64_t)(size >> dropped) | (size >> dropped << dropped != size);             \
-        const T result = (T)top * (dropped ? 2 * (T)(UINT64_C(1) << (dropped - 1)) : 1);                     \
-        return negative ? -result : result;                                                                  \
-    }
-
-FROM_WIDE(float, float)
-FROM_WIDE(double, double)
-
-unsigned __int128 __hd_cuda_double_to_wide(double value) {
-    const double size = __builtin_fabs(value), high = __builtin_trunc(size * 0x1p-64);
-    const unsigned __int128 result =
-        (unsigned __int128)(uint64_t)high << 64 | (uint64_t)(size - high * 0x1p64);
-    return value < 0 ? -result : result;
-}
 
 /* ---- Barriers ---- */
 
