@@ -24,7 +24,7 @@ target_include_directories(test-cuda-fixture SYSTEM PUBLIC "${HEDDLE_CMOCKA_INCL
 target_link_libraries(test-cuda-fixture PUBLIC
   heddle-test-cuda heddle-strict "${HEDDLE_CMOCKA_LIBRARY}" Threads::Threads m)
 
-foreach(name execution)
+foreach(name api bugs execution instructions modules)
   add_executable(test-cuda-${name} tests/test_${name}.c)
   target_link_libraries(test-cuda-${name} PRIVATE test-cuda-fixture)
   set_target_properties(test-cuda-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/tests")
@@ -32,3 +32,10 @@ foreach(name execution)
   # A real driver on the library path would come before the one that the program was linked with.
   set_tests_properties(cuda_driver/${name} PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}")
 endforeach()
+target_compile_options(test-cuda-instructions PRIVATE -frounding-math)
+
+find_path(HEDDLE_TEST_CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
+if(HEDDLE_TEST_CUDA_HEADERS AND NOT HEDDLE_SANITIZE)
+  add_test(NAME cuda_driver/toolkit WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMAND "${CMAKE_C_COMPILER}" -fsyntax-only -DNEEDS_TOOLKIT -I. -isystem "${HEDDLE_TEST_CUDA_HEADERS}" tests/toolkit.c)
+endif()

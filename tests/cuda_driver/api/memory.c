@@ -154,7 +154,8 @@ static bool is_page_locked(const region *memory) {
 }
 
 static uint64_t device_address(const region *memory, uint64_t address) {
-    return memory->kind == REGION_REGISTERED ? memory->twin->address + (address - memory->address) : address;
+    bool has_alias = memory->twin && memory->kind == REGION_REGISTERED;
+    return has_alias ? memory->twin->address + (address - memory->address) : address;
 }
 
 static cu_result give_device_pointer(cu_address *out, uint64_t address, unsigned flags) {

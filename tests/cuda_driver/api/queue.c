@@ -76,8 +76,8 @@ uint64_t queue_submit(driver_stream *stream, work *item) {
 
 uint64_t queue_tail(driver_stream *stream) {
     // The legacy stream is not idle while a blocking stream is busy.
-    for (size_t i = pending_count; stream->is_legacy && i-- > 0 && pending[i]->serial > stream->last;)
-        if (pending[i]->card == stream->card && pending[i]->is_blocking)
+    for (size_t i = pending_count; stream->is_legacy && i && pending[i - 1]->serial > stream->last; i--)
+        if (pending[i - 1]->card == stream->card && pending[i - 1]->is_blocking)
             return queue_submit(stream, must_allocate(sizeof(work)));
     return stream->last;
 }

@@ -121,7 +121,7 @@ static bool store(ptx_thread *thread, const instruction *in) {
 
 static uint64_t add_floats(ptx_type type, uint64_t old, uint64_t value, bool flushes) {
     uint64_t sum = 0;
-    for (unsigned shift = 0; shift < width_of(type); shift += type.bits) {
+    for (unsigned shift = 0; shift < HALF_BITS * type.lanes; shift += HALF_BITS) {
         uint64_t a = old >> shift, b = value >> shift;
         if (flushes) {
             a = flush_subnormal(a, type);

@@ -124,11 +124,8 @@ const instruction_form control_forms[] = {
 
 // ---- Special registers ----
 
+// The first four names have three axes each.
 enum {
-    THREAD_ID = 0,
-    BLOCK_SIZE = 3,
-    BLOCK_ID = 6,
-    GRID_SIZE = 9,
     LANE = 12,
     WARP,
     WARP_LIMIT,
@@ -142,8 +139,9 @@ enum {
     DYNAMIC_SHARED,
     TOTAL_SHARED,
     CLOCK,
-    FIRST_WIDE,
-    SPECIAL_COUNT = FIRST_WIDE + 2
+    CLOCK_64,
+    GLOBAL_TIMER,
+    SPECIAL_COUNT
 };
 
 int find_special_register(const char *name, size_t length, unsigned *bits) {
@@ -176,7 +174,7 @@ int find_special_register(const char *name, size_t length, unsigned *bits) {
                                                      "%globaltimer"};
     for (int i = 0; i < SPECIAL_COUNT && length > 1; i++) {
         if (names[i][1] == name[1] && strncmp(names[i], name, length) == 0 && !names[i][length]) {
-            *bits = i >= FIRST_WIDE ? 64 : 32;
+            *bits = i >= CLOCK_64 ? 64 : 32;
             return i;
         }
     }
@@ -187,7 +185,7 @@ static uint64_t special_value(const ptx_thread *thread, uint64_t index) {
     const ptx_machine *machine = thread->machine;
     const ptx_launch *launch = machine->launch;
     uint32_t position[3], lane = thread->index % WARP_SIZE, lower_lanes = (1U << lane) - 1;
-    if (index < BLOCK_SIZE)
+    if (index < COUNT_OF(position))
         thread_position(thread, position);
     if (index < LANE) {
         const uint32_t *const triples[] = {position, launch->block, machine->block, launch->grid};

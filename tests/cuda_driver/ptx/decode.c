@@ -97,10 +97,12 @@ static bool fits(const mnemonic_words *split, const char *pattern) {
     size_t used = 1;
     for (const char *group = pattern; *group; group += strcspn(group, " "), group += *group == ' ') {
         bool is_optional = *group == '?', is_matched = false, has_passed_type = false;
-        for (size_t i = 1; i < split->count && !is_matched; i++) {
+        size_t end = *group == '<' ? smaller(used + 1, split->count) : split->count;
+        group += is_optional || *group == '<';
+        for (size_t i = 1; i < end && !is_matched; i++) {
             if (is_used[i] || (split->is_type[i] && has_passed_type))
                 continue;
-            is_matched = is_used[i] = group_has(group + is_optional, split->words[i]);
+            is_matched = is_used[i] = group_has(group, split->words[i]);
             has_passed_type |= split->is_type[i];
         }
         if (!is_matched && !is_optional)
@@ -367,6 +369,13 @@ void emit(loader *load, instruction in) {
     load->code[load->code_count++] = in;
 }
 
+// Of integer types only
+static bool holds_every_value(ptx_type type, ptx_type other) {
+    if (type.kind == other.kind)
+        return type.kind != KIND_FLOAT && type.bits >= other.bits;
+    return type.kind == KIND_SIGNED && other.kind == KIND_UNSIGNED && type.bits > other.bits;
+}
+
 void read_instruction(loader *load, token mnemonic, operand guard) {
     instruction in = {.guard = guard,
                       .mnemonic = keep_name(load, mnemonic),
@@ -376,6 +385,9 @@ void read_instruction(loader *load, token mnemonic, operand guard) {
     const instruction_form *form = find_form(load, mnemonic, &split);
     if (in.vector * width_of(in.type) > 128)
         refuse(load, "the vector of '%s' is wider than 128 bits", in.mnemonic);
+    if ((in.flags & FLAG_SATURATE) && strcmp(form->name, "cvt") == 0 &&
+        holds_every_value(in.type, in.source_type))
+        refuse(load, "'%s' has nothing to saturate", in.mnemonic);
     if (form->execute == call_function)
         read_call(load, &in);
     else

@@ -48,7 +48,7 @@ static double apply_directed(real_function *function, rounding_mode mode, double
 static inline uint64_t apply(real_function *function, const instruction *in, uint64_t a, uint64_t b,
                              uint64_t c) {
     uint64_t result = 0;
-    for (unsigned shift = 0; shift < width_of(in->type); shift += in->type.bits) {
+    for (unsigned shift = 0; shift < HALF_BITS * in->type.lanes; shift += HALF_BITS) {
         double x = read_real(in, a >> shift), y = read_real(in, b >> shift), z = read_real(in, c >> shift);
         result |=
             write_real(in, in->rounding ? apply_directed(function, in->rounding, x, y, z) : function(x, y, z))
@@ -226,7 +226,8 @@ COMPUTE(convert_from_integer) {
 
 #define ROUND "rn|rz|rm|rp"
 #define TO_INTEGRAL "rni|rzi|rmi|rpi"
-#define INTEGERS "s8|u8|s16|u16|s32|u32|s64|u64"
+#define WIDER_INTEGERS "s16|u16|s32|u32|s64|u64"
+#define INTEGERS "s8|u8|" WIDER_INTEGERS
 #define HALVES "f16|f16x2"
 #define BFLOATS "bf16|bf16x2"
 #define RELATIONS "eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan"
@@ -247,10 +248,10 @@ COMPUTE(convert_from_integer) {
     {name, BFLOATS, "daa", function, NULL, 80, 70}, \
     {name, "NaN ?ftz f32|" HALVES, "daa", function##_or_nan, NULL, 80, 70}, \
     {name, "NaN " BFLOATS, "daa", function##_or_nan, NULL, 80, 70}
-#define OF_SIGN(name, function) \
+#define OF_SIGN(name, function, version_for_halves) \
     {name, "?ftz f32", "da", function, NULL, 0, 0}, \
     {name, "f64", "da", function, NULL, 0, 0}, \
-    {name, "?ftz " HALVES, "da", function, NULL, 53, 60}, \
+    {name, "?ftz " HALVES, "da", function, NULL, 53, version_for_halves}, \
     {name, BFLOATS, "da", function, NULL, 80, 70}
 #define COMPARISONS(types, sm, version) \
     {"setp", RELATIONS " " types, "pPaa", compare, compare_twice, sm, version}, \
@@ -288,8 +289,8 @@ const instruction_form float_forms[] = {
     {"tanh", "approx " BFLOATS, "da", hyperbolic_tangent, NULL, 90, 78},
     EXTREME("min", minimum),
     EXTREME("max", maximum),
-    OF_SIGN("neg", negate),
-    OF_SIGN("abs", absolute),
+    OF_SIGN("neg", negate, 60),
+    OF_SIGN("abs", absolute, 65),
     {"copysign", "f32|f64", "daa", copy_sign, NULL, 0, 0},
     {"testp", "finite f32|f64", "pa", is_finite, NULL, 0, 0},
     {"testp", "infinite f32|f64", "pa", is_infinite, NULL, 0, 0},
@@ -306,10 +307,10 @@ const instruction_form float_forms[] = {
     {"set", RELATIONS " u32|s32 f16", "dbb", compare_to_value, NULL, 53, 65},
     {"cvt", ROUND " ?ftz ?sat f32 " INTEGERS, "ec", convert_from_integer, NULL, 0, 0},
     {"cvt", ROUND " ?sat f16|f64 " INTEGERS, "ec", convert_from_integer, NULL, 0, 0},
-    {"cvt", ROUND " bf16 " INTEGERS, "ec", convert_from_integer, NULL, 90, 78},
+    {"cvt", ROUND " bf16 " WIDER_INTEGERS, "ec", convert_from_integer, NULL, 90, 78},
     {"cvt", TO_INTEGRAL " ?ftz ?sat " INTEGERS " f32", "ec", convert_to_integer, NULL, 0, 0},
     {"cvt", TO_INTEGRAL " ?sat " INTEGERS " f16|f64", "ec", convert_to_integer, NULL, 0, 0},
-    {"cvt", TO_INTEGRAL " " INTEGERS " bf16", "ec", convert_to_integer, NULL, 90, 78},
+    {"cvt", TO_INTEGRAL " " WIDER_INTEGERS " bf16", "ec", convert_to_integer, NULL, 90, 78},
     {"cvt", "?" TO_INTEGRAL " ?ftz ?sat f32 f32", "ec", convert, NULL, 0, 0},
     {"cvt", "?" TO_INTEGRAL " ?sat f64 f64", "ec", convert, NULL, 0, 0},
     {"cvt", "?" TO_INTEGRAL " ?sat f16 f16", "ec", convert, NULL, 0, 0},

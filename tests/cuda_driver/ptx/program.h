@@ -103,7 +103,7 @@ struct instruction {
 typedef struct {
     const char *name;
     // Groups of modifiers and types, such as "?ftz rn|rz f32". One word of each group must appear, unless
-    // the group starts with '?'. Only the types have an order.
+    // the group starts with '?'. Only the types, and groups that start with '<', have an order.
     const char *pattern;
     // A letter for each operand; those after a '?' may be left out.
     //   Destinations: d of the type, D twice as wide, u 32 bits, p a predicate, P an optional "|p",
@@ -185,11 +185,13 @@ execute_function read_special, call_function, return_from_function, call_vprintf
 bool call_suits(const call_site *site, const ptx_function *callee);
 
 static inline uint64_t zero_extend(uint64_t value, unsigned bits) {
-    return value << (64 - bits) >> (64 - bits);
+    unsigned unused = (64 - bits) % 64;
+    return value << unused >> unused;
 }
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits) {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+    unsigned unused = (64 - bits) % 64;
+    return (int64_t)(value << unused) >> unused;
 }
 
 static inline uint64_t extend(uint64_t value, ptx_type type) {

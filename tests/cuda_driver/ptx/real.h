@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+// Only 16-bit formats come two to a register.
+#define HALF_BITS 16U
+
 #define TYPE_F32 ((ptx_type){KIND_FLOAT, 32, 1, 23})
 #define TYPE_F64 ((ptx_type){KIND_FLOAT, 64, 1, 52})
 

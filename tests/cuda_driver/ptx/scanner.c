@@ -62,7 +62,8 @@ token take(loader *load) {
     } else if (isdigit((unsigned char)*start)) {
         kind = TOKEN_NUMBER;
         end = end_of_word(end);
-        if (tolower(end[-1]) == 'e' && (*end == '-' || *end == '+') && !isalpha((unsigned char)start[1]))
+        if (tolower(end[-1]) == 'e' && (*end == '-' || *end == '+') &&
+            start + strspn(start, "0123456789.") == end - 1)
             end = end_of_word(end + 1);
     } else if (is_name_character(*start) || *start == '%') {
         kind = TOKEN_WORD;

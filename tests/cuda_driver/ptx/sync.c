@@ -241,17 +241,19 @@ void leave_block(ptx_thread *thread) {
 }
 
 // clang-format off
-#define BARRIERS(name, modifiers, version) \
-    {name, modifiers " sync", "w?w", NULL, wait_at_barrier, 0, version}, \
-    {name, modifiers " arrive", "ww", NULL, arrive_at_barrier, 0, version}, \
-    {name, modifiers " red popc u32", "dwnq", NULL, wait_at_barrier, 0, version}, \
-    {name, modifiers " red and|or pred", "dwnq", NULL, wait_at_barrier, 0, version}
+#define BARRIERS(name, scope, suffix, version) \
+    {name, scope "<sync" suffix, "w?w", NULL, wait_at_barrier, 0, version}, \
+    {name, scope "<arrive" suffix, "ww", NULL, arrive_at_barrier, 0, version}, \
+    {name, scope "<red popc u32" suffix, "dwnq", NULL, wait_at_barrier, 0, version}, \
+    {name, scope "<red and|or pred" suffix, "dwnq", NULL, wait_at_barrier, 0, version}
 // clang-format on
 
 const instruction_form sync_forms[] = {
-    BARRIERS("bar", "?cta", 0),
-    BARRIERS("barrier", "?cta ?aligned", 60),
-    {"bar", "warp sync", "w", NULL, wait_for_lanes, 0, 60},
+    BARRIERS("bar", "", "", 0),
+    BARRIERS("bar", "<cta ", "", 78),
+    BARRIERS("barrier", "", " ?aligned", 60),
+    BARRIERS("barrier", "<cta ", " ?aligned", 78),
+    {"bar", "<warp <sync", "w", NULL, wait_for_lanes, 0, 60},
     {"shfl", "sync up|down|bfly|idx b32", "dPaaaw", NULL, wait_for_lanes, 0, 60},
     {"vote", "sync all|any|uni pred", "dqw", NULL, wait_for_lanes, 0, 60},
     {"vote", "sync ballot b32", "dqw", NULL, wait_for_lanes, 0, 60},

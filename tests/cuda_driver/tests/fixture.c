@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,9 +81,9 @@ kernel load_kernel(const char *globals, const char *directives, const char *body
     return code;
 }
 
-cu_result launch(kernel code, unsigned blocks, unsigned threads, unsigned shared, cu_handle stream,
+cu_result launch(kernel code, unsigned grid_x, unsigned block_x, unsigned shared, cu_handle stream,
                  cu_address out) {
-    return cuLaunchKernel(code.function, blocks, 1, 1, threads, 1, 1, shared, stream, (void *[]){&out}, NULL);
+    return cuLaunchKernel(code.function, grid_x, 1, 1, block_x, 1, 1, shared, stream, (void *[]){&out}, NULL);
 }
 
 cu_result run(const char *globals, const char *body, unsigned threads, uint32_t *words, size_t count) {
@@ -98,8 +99,8 @@ cu_result run(const char *globals, const char *body, unsigned threads, uint32_t 
 
 ending run_in_child(void (*function)(const void *argument), const void *argument) {
     ending end = {0};
-    FILE *output = tmpfile();
-    assert_non_null(output);
+    int output = memfd_create("output", 0);
+    assert_int_not_equal(output, -1);
     fflush(NULL);
     pid_t child = fork();
     assert_int_not_equal(child, -1);
@@ -107,16 +108,16 @@ ending run_in_child(void (*function)(const void *argument), const void *argument
         // A failure here must end the child, and not carry on with the next case.
         setenv("CMOCKA_TEST_ABORT", "1", 1);
         signal(SIGSEGV, SIG_DFL);
-        dup2(fileno(output), STDOUT_FILENO);
-        dup2(fileno(output), STDERR_FILENO);
+        dup2(output, STDOUT_FILENO);
+        dup2(output, STDERR_FILENO);
         reopen("");
         function(argument);
         close_default(NULL);
         exit(0);
     }
     assert_int_equal(waitpid(child, &end.status, 0), child);
-    assert_true(pread(fileno(output), end.output, sizeof end.output - 1, 0) >= 0);
-    fclose(output);
+    assert_true(pread(output, end.output, sizeof end.output - 1, 0) >= 0);
+    close(output);
     return end;
 }
 

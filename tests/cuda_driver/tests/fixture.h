@@ -39,7 +39,7 @@ typedef struct {
 // Loads a module with a kernel `k`. Its body can use the registers %p, %h, %r and %d (0 to 7; predicates
 // and 16, 32 and 64 bits), %t (the thread's x), %out (its parameter) and %own (%out + 4 * %t).
 kernel load_kernel(const char *globals, const char *directives, const char *body);
-cu_result launch(kernel code, unsigned blocks, unsigned threads, unsigned shared, cu_handle stream,
+cu_result launch(kernel code, unsigned grid_x, unsigned block_x, unsigned shared, cu_handle stream,
                  cu_address out);
 // Runs one block of such a kernel on a copy of the words, and returns the result of the wait.
 cu_result run(const char *globals, const char *body, unsigned threads, uint32_t *words, size_t count);
