@@ -151,6 +151,15 @@ static void take_edge(const step *s, const version *v, uint32_t block, uint32_t 
     LLVMBuildBr(s->e->b, earliest(s, v, set_with(s->e->job, waiting, target), target));
 }
 
+static void note_row_guard(emitter *e, const row_guard *guard) {
+    LLVMValueRef bound = LLVMBuildIntCast2(e->b, base_as(e, guard->bound, SHAPE_OF_UNIFORM), e->job->i64,
+                                           guard->is_signed, "");
+    LLVMValueRef next =
+        LLVMBuildAdd(e->b, e->row->position[0], int64(e, e->width - !guard->bound_is_idle), "");
+    LLVMBuildStore(e->b, LLVMBuildICmp(e->b, guard->is_signed ? LLVMIntSLT : LLVMIntULT, next, bound, ""),
+                   e->row_goes_on);
+}
+
 static void emit_branch(const step *s, const version *v, uint32_t block) {
     emitter *e = s->e;
     const cfg_block *original = &s->graph->blocks[block];
@@ -160,6 +169,8 @@ static void emit_branch(const step *s, const version *v, uint32_t block) {
     }
     LLVMValueRef condition = LLVMGetCondition(LLVMGetBasicBlockTerminator(original->ref));
     e->row = &e->rows[0];
+    if (e->guards && e->guards[block].bound)
+        note_row_guard(e, &e->guards[block]);
     if (!e->shapes->divergent[block]) {
         LLVMBasicBlockRef edges[] = {new_block(e, "then"), new_block(e, "else")};
         LLVMBuildCondBr(e->b, scalar_of(e, condition), edges[0], edges[1]);

@@ -35,6 +35,13 @@ typedef struct cpu_state {
     hd_cpu_image image;
 } cpu_state;
 
+/* A branch that leaves nothing to do for the threads whose x is past a bound. */
+typedef struct row_guard {
+    LLVMValueRef bound; /* NULL for any other branch */
+    bool is_signed;
+    bool bound_is_idle; /* the thread at the bound is idle too */
+} row_guard;
+
 /* Expresses positions, shuffles and voting barriers by the few intrinsics that the vectorizer knows. */
 void cpu_lower_positions(compile_job *job);
 /* Moves the variables that are still in memory to the worker's scratch. */
@@ -43,6 +50,8 @@ void cpu_lower_private_memory(compile_job *job);
 void cpu_choose_width(compile_job *job);
 /* How many rows of a group one pass through a region should cover. */
 uint32_t cpu_rows_in_flight(compile_job *job, uint32_t region, const shape_analysis *step);
+/* By block, for a region that no thread has left before and none leaves early. */
+const row_guard *cpu_find_row_guards(compile_job *job, uint32_t region);
 /* Whether an instruction is a math function that takes a call, and not a few instructions. */
 bool cpu_math_is_a_call(LLVMValueRef instruction);
 /* Replaces the regions by one hd_cpu_entry. */

@@ -86,14 +86,17 @@ static void place_rows(const region_walk *walk, LLVMValueRef x) {
     e->row = e->rows;
 }
 
+static bool loses_threads(const region_walk *walk) {
+    for (uint32_t i = 0; i < walk->exits.count; i++)
+        if (!walk->e->cpu->cut.regions.items[walk->exits.items[i]].has_everyone)
+            return true;
+    return false;
+}
+
 static void run_region(const region_walk *walk, uint32_t region, LLVMValueRef mask) {
     emitter *e = walk->e;
-    const kernel_region *regions = e->cpu->cut.regions.items;
-    bool loses_threads = false;
-    for (uint32_t i = 0; i < walk->exits.count; i++)
-        loses_threads |= !regions[walk->exits.items[i]].has_everyone;
     /* Lanes that reach a barrier say so there. */
-    for (e->row = e->rows; e->row < e->rows + e->row_count && loses_threads; e->row++)
+    for (e->row = e->rows; e->row < e->rows + e->row_count && loses_threads(walk); e->row++)
         store_alive(e, LLVMConstNull(e->mask_type));
     e->shapes = &walk->analyses[region];
     emit_step(e, mask);
@@ -148,7 +151,13 @@ static void walk_row(const region_walk *walk, LLVMValueRef start, LLVMValueRef e
     if (after) {
         const counter x = begin_loop(e, start, "x");
         place_rows(walk, x.value);
+        LLVMBuildStore(e->b, ir_int(e->job->i1, 1), e->row_goes_on);
         run_step(walk, NULL);
+        if (e->guards) {
+            LLVMBasicBlockRef more = new_block(e, "more");
+            LLVMBuildCondBr(e->b, ir_read(e->job, e->row_goes_on), more, after);
+            ir_build_in(e->job, more);
+        }
         end_loop(e, x, int64(e, e->width), full_end);
         end_if(e, after);
     }
@@ -168,13 +177,17 @@ static void walk_group(region_walk *walk, const LLVMValueRef size[3]) {
                        : cpu_rows_in_flight(e->job, walk->region, &walk->analyses[walk->region]);
     walk->steps_per_row =
         LLVMBuildUDiv(e->b, LLVMBuildAdd(e->b, size[0], int64(e, e->width - 1), ""), int64(e, e->width), "");
+    const bool has_everyone = e->cpu->cut.regions.items[walk->region].has_everyone;
+    const bool may_end_early =
+        e->job->request->level > 0 && has_everyone && walk->warp_regions.count == 0 && !loses_threads(walk);
+    e->guards = may_end_early ? cpu_find_row_guards(e->job, walk->region) : NULL;
     const counter z = begin_loop(e, int64(e, 0), "z"), y = begin_loop(e, int64(e, 0), "y");
     walk->y = y.value;
     walk->z = z.value;
     walk->first_step =
         LLVMBuildMul(e->b, LLVMBuildAdd(e->b, LLVMBuildMul(e->b, z.value, size[1], ""), y.value, ""),
                      walk->steps_per_row, "");
-    if (e->cpu->cut.regions.items[walk->region].has_everyone)
+    if (has_everyone)
         walk_row(walk, int64(e, 0), size[0]);
     else
         walk_survivors(walk, size[0]);
@@ -336,6 +349,7 @@ void cpu_vectorize(compile_job *job) {
     ir_build_in(job, new_block(&e, "start"));
     e.next_region = ir_variable(job, job->i32, "next");
     e.next_warp_region = ir_variable(job, job->i32, "next.warp");
+    e.row_goes_on = ir_variable(job, job->i1, "row.goes.on");
     lay_out_scratch(&e, most_steps(cpu));
     walk_tiles(&e, analyses);
     LLVMBuildRetVoid(job->builder);
