@@ -34,8 +34,14 @@ foreach(name api bugs execution instructions modules)
 endforeach()
 target_compile_options(test-cuda-instructions PRIVATE -frounding-math)
 
+# Older headers lack some of the names. The target only tells the linter how to read the file.
+add_library(test-cuda-toolkit OBJECT EXCLUDE_FROM_ALL tests/toolkit.c)
+target_link_libraries(test-cuda-toolkit PRIVATE heddle-test-cuda heddle-strict)
 find_path(HEDDLE_TEST_CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
 if(HEDDLE_TEST_CUDA_HEADERS AND NOT HEDDLE_SANITIZE)
-  add_test(NAME cuda_driver/toolkit WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-    COMMAND "${CMAKE_C_COMPILER}" -fsyntax-only -DNEEDS_TOOLKIT -I. -isystem "${HEDDLE_TEST_CUDA_HEADERS}" tests/toolkit.c)
+  file(STRINGS "${HEDDLE_TEST_CUDA_HEADERS}/cuda.h" is_recent REGEX "^#define CUDA_VERSION 1[3-9]")
+  if(is_recent)
+    add_test(NAME cuda_driver/toolkit WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" COMMAND
+      "${CMAKE_C_COMPILER}" -fsyntax-only -DWITH_TOOLKIT -I. -isystem "${HEDDLE_TEST_CUDA_HEADERS}" tests/toolkit.c)
+  endif()
 endif()

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { MAX_STACK_DEPTH = 64 };
+enum { MAX_STACK_DEPTH = 64, LIMIT_COUNT = 10 };
 
 typedef struct {
     driver_context *context;
@@ -205,7 +205,7 @@ cu_result cuCtxSetSharedMemConfig(int bank_size) {
 }
 
 static cu_result check_limit(int limit) {
-    if (limit < 0 || limit >= LIMIT_MAX)
+    if (limit < 0 || limit >= LIMIT_COUNT)
         return ERROR_INVALID_VALUE;
     return limit <= LIMIT_MALLOC_HEAP_SIZE ? SUCCESS : ERROR_UNSUPPORTED_LIMIT;
 }

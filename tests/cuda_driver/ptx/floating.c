@@ -184,7 +184,11 @@ static bool compare_twice(ptx_thread *thread, const instruction *in) {
 }
 
 COMPUTE(compare_to_value) {
-    return compare(in, a, b, c) ? truth_value(in->type) : 0;
+    uint64_t low = compare(in, a, b, c) ? truth_value(in->type) : 0;
+    if (in->source_type.lanes == 1)
+        return low;
+    return (uint16_t)low |
+           (compare(in, a >> HALF_BITS, b >> HALF_BITS, c) ? truth_value(in->type) << HALF_BITS : 0);
 }
 
 // ---- Conversions ----
@@ -304,7 +308,11 @@ const instruction_form float_forms[] = {
     COMPARISONS(BFLOATS, 90, 78),
     {"set", RELATIONS " ?ftz u32|s32|f32 f32", "dbb", compare_to_value, NULL, 0, 0},
     {"set", RELATIONS " u32|s32|f32 f64", "dbb", compare_to_value, NULL, 0, 0},
-    {"set", RELATIONS " u32|s32 f16", "dbb", compare_to_value, NULL, 53, 65},
+    {"set", RELATIONS " f16 f16", "dbb", compare_to_value, NULL, 53, 42},
+    {"set", RELATIONS " f16x2 f16x2", "dbb", compare_to_value, NULL, 53, 42},
+    {"set", RELATIONS " u32|s32 " HALVES, "dbb", compare_to_value, NULL, 53, 65},
+    {"set", RELATIONS " bf16x2 bf16x2", "dbb", compare_to_value, NULL, 90, 78},
+    {"set", RELATIONS " u32|s32 " BFLOATS, "dbb", compare_to_value, NULL, 90, 78},
     {"cvt", ROUND " ?ftz ?sat f32 " INTEGERS, "ec", convert_from_integer, NULL, 0, 0},
     {"cvt", ROUND " ?sat f16|f64 " INTEGERS, "ec", convert_from_integer, NULL, 0, 0},
     {"cvt", ROUND " bf16 " WIDER_INTEGERS, "ec", convert_from_integer, NULL, 90, 78},

@@ -120,7 +120,8 @@ bool decide(const instruction *in, unsigned outcome, uint64_t predicate);
 
 // What `set` gives for true: 1.0 or all ones.
 static inline uint64_t truth_value(ptx_type type) {
-    return type.kind == KIND_FLOAT ? 0x3f800000 : UINT64_MAX;
+    uint64_t exponent_bias = ((uint64_t)1 << (type.bits - type.fraction_bits - 2)) - 1;
+    return type.kind == KIND_FLOAT ? exponent_bias << type.fraction_bits : UINT64_MAX;
 }
 
 // ---- sync.c ----

@@ -162,6 +162,8 @@ EXAMPLES(float_arithmetic,
     {'h', HALVES(0x3f88, 0x3f88, 0x0080) "fma.rn.bf16 %h0, %h1, %h2, %h3", 0x3f91},
     {'h', HALVES(0xbc00, 0x3c00, 0) "fma.rn.relu.f16 %h0, %h1, %h2, %h3", 0},
     {'r', PAIRS(0x3c004000, 0x40004200) "mul.rn.f16x2 %r0, %r1, %r2", 0x40004600},
+    {'r', PAIRS(0x3c004400, 0x40004200) "set.lt.f16x2.f16x2 %r0, %r1, %r2", 0x3c000000},
+    {'r', PAIRS(0x3f804080, 0x40004040) "set.gt.u32.bf16x2 %r0, %r1, %r2", 0x0000ffff},
     {'r', PAIRS(0xbf803f80, 0) "neg.bf16x2 %r0, %r1", 0x3f80bf80},
     {'p', PAIRS(0x3c004400, 0x40004200) "setp.lt.f16x2 %p1|%p0, %r1, %r2", 1})
 
