@@ -8,7 +8,7 @@ execute_process(COMMAND "${HEDDLE_CLANG}" -print-resource-dir
 
 add_executable(heddle-compiler
   main.c
-  analysis/cfg.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
+  analysis/cfg.c analysis/distance.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
   front/c_types.c front/clang.c front/marks.c front/parse.c front/signature.c front/validate.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
   passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/cuts.c passes/faults.c passes/flatten.c
@@ -17,7 +17,7 @@ add_executable(heddle-compiler
   targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
   targets/cpu/entry.c targets/cpu/guards.c targets/cpu/lanes.c targets/cpu/link.c targets/cpu/masks.c targets/cpu/math.c
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
-  targets/cpu/state.c targets/cpu/width.c
+  targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c
   targets/ptx/buffers.c targets/ptx/entry.c targets/ptx/library.c targets/ptx/ptx.c targets/ptx/shared.c
   targets/ptx/synchronize.c)
 target_include_directories(heddle-compiler SYSTEM PRIVATE "${HEDDLE_LLVM_INCLUDE}")

@@ -65,6 +65,22 @@ class Vectors(CodeCase):
         self.assert_consecutive(text, "float")
         self.assertNotRegex(text, r"(load|store) float")
 
+    def test_whole_records_are_one_store(self):
+        body = """HD_KERNEL void k(hd_float4 *out, uint8_t *rgb, const float *in) {
+            int i = hd_global_id().x; float v = in[i];
+            out[i] = (hd_float4){v, 2 * v, v * v, 1};
+            rgb[3 * i] = v; rgb[3 * i + 1] = i; rgb[3 * i + 2] = 7; }"""
+        text = self.llvm(body)
+        self.assertRegex(text, r"store <64 x (float|i32)>")
+        self.assertIn("store <48 x i8>", text)
+
+    def test_a_tree_of_barriers_keeps_no_loop_over_idle_threads(self):
+        body = """HD_KERNEL void k(float *x) {
+            HD_SHARED float part[256]; int t = hd_local_id().x;
+            for (int s = 8; s > 0; s /= 2) { hd_barrier(); if (t < s) part[t] += part[t + s]; }
+            hd_barrier(); if (t == 0) *x = part[0]; }"""
+        self.assertEqual(self.llvm(body, "--group", "256").count(" = phi i64"), 1, "only the loop over groups")
+
     def test_a_uniform_loop_has_no_mask(self):
         body = """HD_KERNEL void k(float *data, const float *taps, int n) {
             float sum = 0;

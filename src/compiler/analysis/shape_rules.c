@@ -1,6 +1,7 @@
 /* The shape of one instruction, given those of its operands. */
 #include "compiler/analysis/shapes.h"
 
+#include "compiler/analysis/distance.h"
 #include "compiler/ir/intrinsics.h"
 
 #include <stdlib.h>
@@ -142,19 +143,13 @@ static shape_rule extended(const subject *s) {
 }
 
 static shape_rule address(compile_job *job, const subject *s) {
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(s->instruction);
     int64_t stride = s->a.stride;
     for (unsigned i = 1; i < ir_operand_count(s->instruction); i++) {
-        LLVMValueRef index = LLVMGetOperand(s->instruction, i);
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            type = LLVMStructGetTypeAtIndex(type, (unsigned)LLVMConstIntGetZExtValue(index));
-            continue;
-        }
-        type = i > 1 ? LLVMGetElementType(type) : type;
-        const shape along = shape_of(s->analysis, index);
+        const shape along = shape_of(s->analysis, LLVMGetOperand(s->instruction, i));
+        bool is_field = false;
         int64_t step = 0;
         if (!(available(s, along) & EXACT_SIGNED) ||
-            __builtin_mul_overflow(along.stride, ir_size_of(job, type), &step) ||
+            __builtin_mul_overflow(along.stride, gep_scale(job, s->instruction, i, &is_field), &step) ||
             __builtin_add_overflow(stride, step, &stride) || stride == INT64_MIN)
             return VARYING;
     }

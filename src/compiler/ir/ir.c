@@ -169,6 +169,11 @@ bool ir_is_scalar(LLVMTypeRef type) {
     return ir_integer_bits(type) > 0 || ir_is_float(type) || LLVMGetTypeKind(type) == LLVMPointerTypeKind;
 }
 
+bool ir_packs_like_an_array(const compile_job *job, LLVMTypeRef type) {
+    return ir_is_scalar(type) && ir_size_of(job, type) <= sizeof(uint64_t) &&
+           LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type) == 8 * ir_size_of(job, type);
+}
+
 uint64_t ir_size_of(const compile_job *job, LLVMTypeRef type) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
 }
@@ -312,8 +317,8 @@ void ir_set_metadata(compile_job *job, LLVMValueRef instruction, const char *kin
     LLVMSetMetadata(instruction, metadata_kind(job, kind), node);
 }
 
-void ir_copy_metadata(compile_job *job, LLVMValueRef to, LLVMValueRef from, const char *kind) {
-    ir_set_metadata(job, to, kind, LLVMGetMetadata(from, metadata_kind(job, kind)));
+LLVMValueRef ir_metadata(const compile_job *job, LLVMValueRef instruction, const char *kind) {
+    return LLVMGetMetadata(instruction, metadata_kind(job, kind));
 }
 
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from) {

@@ -52,6 +52,8 @@ unsigned ir_integer_bits(LLVMTypeRef type);
 bool ir_is_float(LLVMTypeRef type);
 /* Whether a type is a number or a pointer, and so can be the element of a vector. */
 bool ir_is_scalar(LLVMTypeRef type);
+/* Whether a type is a scalar of at most 8 bytes whose vectors lie in memory as its arrays do. */
+bool ir_packs_like_an_array(const compile_job *job, LLVMTypeRef type);
 uint64_t ir_size_of(const compile_job *job, LLVMTypeRef type);
 uint64_t ir_round_up(uint64_t value, uint64_t multiple);
 
@@ -97,8 +99,8 @@ LLVMMetadataRef ir_metadata_text(compile_job *job, const char *text);
 /* Promises that a load or call of i32 or i64 gives [low, high), and returns it. A `high` of zero leaves all
  * that the type holds without its sign. */
 LLVMValueRef ir_set_range(compile_job *job, LLVMValueRef value, int64_t low, int64_t high);
+LLVMValueRef ir_metadata(const compile_job *job, LLVMValueRef instruction, const char *kind);
 void ir_set_metadata(compile_job *job, LLVMValueRef instruction, const char *kind, LLVMValueRef node);
-void ir_copy_metadata(compile_job *job, LLVMValueRef to, LLVMValueRef from, const char *kind);
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
 
 #endif

@@ -293,6 +293,7 @@ void emit_step(emitter *e, LLVMValueRef mask) {
             s.masks[block] = ir_variable(e->job, e->mask_type, "mask");
         vacate(&s, block);
     }
+    e->records = cpu_find_records(e->job, shapes);
     const version whole = make_version(&s, shapes->plan, mask, NULL);
     s.done = new_block(e, "step.done");
     LLVMBuildBr(e->b, whole.bodies[0]);

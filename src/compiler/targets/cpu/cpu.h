@@ -8,7 +8,7 @@
 
 extern const compile_target cpu_target;
 
-enum { MOST_LANES = WARP_LANES };
+enum { MOST_LANES = WARP_LANES, MOST_FIELDS = 4 };
 
 /* What the vectorizer knows of a family of processors. */
 typedef struct cpu_family {
@@ -42,6 +42,13 @@ typedef struct row_guard {
     bool bound_is_idle; /* the thread at the bound is idle too */
 } row_guard;
 
+/* The stores of one block that fill each thread's record. */
+typedef struct record_stores {
+    LLVMValueRef fields[MOST_FIELDS]; /* by address */
+    uint32_t count;
+    LLVMValueRef last; /* to run */
+} record_stores;
+
 /* Expresses positions, shuffles and voting barriers by the few intrinsics that the vectorizer knows. */
 void cpu_lower_positions(compile_job *job);
 /* Moves the variables that are still in memory to the worker's scratch. */
@@ -52,6 +59,12 @@ void cpu_choose_width(compile_job *job);
 uint32_t cpu_rows_in_flight(compile_job *job, uint32_t region, const shape_analysis *step);
 /* By block, for a region that no thread has left before and none leaves early. */
 const row_guard *cpu_find_row_guards(compile_job *job, uint32_t region);
+/* By id: the record that a store belongs to, or NULL. */
+const record_stores *const *cpu_find_records(compile_job *job, const shape_analysis *step);
+/* If a load or store steps over records of two to four of its elements: how many. Otherwise zero. */
+uint32_t cpu_fields_in_stride(const compile_job *job, const shape_analysis *step, LLVMValueRef access);
+/* Whether the lanes of a load or store may be moved as a vector. */
+bool cpu_has_vector_access(const compile_job *job, LLVMValueRef access);
 /* Whether an instruction is a math function that takes a call, and not a few instructions. */
 bool cpu_math_is_a_call(LLVMValueRef instruction);
 /* Replaces the regions by one hd_cpu_entry. */

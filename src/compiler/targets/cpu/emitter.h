@@ -49,8 +49,9 @@ typedef struct emitter {
     LLVMValueRef tile[3];
     LLVMValueRef prologue; /* an instruction that runs once before the region's steps */
     const shape_analysis *shapes;
-    const row_guard *guards;  /* by block, or NULL */
-    LLVMValueRef row_goes_on; /* a variable that a guard clears */
+    const record_stores *const *records; /* by id */
+    const row_guard *guards;             /* by block, or NULL */
+    LLVMValueRef row_goes_on;            /* a variable that a guard clears */
     step_row rows[MOST_ROWS], *row;
     uint32_t row_count;
     LLVMValueRef mask; /* NULL if all lanes are on */

@@ -10,8 +10,8 @@ typedef struct access {
 } access;
 
 static LLVMValueRef like_original(const emitter *e, const access *a, LLVMValueRef built) {
-    ir_copy_metadata(e->job, built, a->instruction, "alias.scope");
-    ir_copy_metadata(e->job, built, a->instruction, "noalias");
+    ir_set_metadata(e->job, built, "alias.scope", ir_metadata(e->job, a->instruction, "alias.scope"));
+    ir_set_metadata(e->job, built, "noalias", ir_metadata(e->job, a->instruction, "noalias"));
     if (!LLVMIsACallInst(built))
         LLVMSetAlignment(built, LLVMGetAlignment(a->instruction) < a->size ? LLVMGetAlignment(a->instruction)
                                                                            : (unsigned)a->size);
@@ -63,6 +63,24 @@ static LLVMValueRef load_spaced(emitter *e, const access *a, LLVMValueRef start)
     return LLVMBuildShuffleVector(e->b, low, high, LLVMConstVector(indices, e->width), "");
 }
 
+static void store_record(emitter *e, const access *a, const record_stores *record) {
+    LLVMTypeRef bits = wide_type(e, LLVMIntTypeInContext(e->job->context, (unsigned)(8 * a->size)));
+    LLVMValueRef fields[MOST_FIELDS] = {0}, indices[MOST_FIELDS * MOST_LANES];
+    for (uint32_t i = 0; i < record->count; i++) {
+        LLVMValueRef value = LLVMGetOperand(record->fields[i], 0);
+        fields[i] = LLVMBuildCast(e->b, ir_type_is(value, LLVMPointerTypeKind) ? LLVMPtrToInt : LLVMBitCast,
+                                  vector_of(e, value), bits, "");
+        for (uint32_t lane = 0; lane < e->width; lane++)
+            indices[lane * record->count + i] = int32(e, (int64_t)i * e->width + lane);
+    }
+    LLVMValueRef low = pick(e, fields[0], fields[1], 2 * e->width, 0, 1);
+    LLVMValueRef high =
+        fields[2] ? pick(e, fields[2], fields[3], 2 * e->width, 0, 1) : LLVMGetPoison(LLVMTypeOf(low));
+    LLVMValueRef all =
+        LLVMBuildShuffleVector(e->b, low, high, LLVMConstVector(indices, record->count * e->width), "");
+    like_original(e, a, LLVMBuildStore(e->b, all, base_of(e, ir_address(record->fields[0]), 0)));
+}
+
 static LLVMValueRef access_one_place(emitter *e, const access *a, LLVMValueRef place) {
     if (a->is_load)
         return splat(e, build_copy(e, a->instruction, &place));
@@ -74,10 +92,9 @@ static LLVMValueRef access_one_place(emitter *e, const access *a, LLVMValueRef p
 
 typedef LLVMValueRef line_access(emitter *e, const access *a, LLVMValueRef start);
 
-static bool has_vector_form(const emitter *e, const access *a) {
-    return ir_is_scalar(a->type) && a->size <= 8 &&
-           LLVMGetOrdering(a->instruction) == LLVMAtomicOrderingNotAtomic &&
-           LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->job->module), a->type) == 8 * (uint64_t)a->size;
+bool cpu_has_vector_access(const compile_job *job, LLVMValueRef instruction) {
+    return (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) && ir_is_plain(instruction) &&
+           ir_packs_like_an_array(job, ir_access_type(instruction));
 }
 
 /* A way to make use of the stride, or NULL. */
@@ -85,21 +102,21 @@ static line_access *way_for(const emitter *e, const access *a) {
     const uint32_t smallest_masked = e->cpu->family->smallest_masked_bytes;
     if (a->stride == 0)
         return access_one_place;
-    if (!has_vector_form(e, a) || LLVMGetVolatile(a->instruction))
+    if (!cpu_has_vector_access(e->job, a->instruction))
         return NULL;
     /* Masked moves exist for integers, floats and doubles. */
     const bool maskable =
         smallest_masked > 0 && a->size >= smallest_masked && !(ir_is_float(a->type) && a->size == 2);
     if (a->stride == a->size || a->stride == -a->size)
         return !e->mask || maskable ? access_consecutive : NULL;
-    const bool is_spaced = a->stride > 0 && a->stride % a->size == 0 && a->stride <= 4 * a->size;
+    const bool is_spaced = cpu_fields_in_stride(e->job, e->shapes, a->instruction) > 0;
     return a->is_load && !e->mask && is_spaced ? load_spaced : NULL;
 }
 
 static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line) {
     const cpu_family *family = e->cpu->family;
-    const bool exists = (a->is_load ? family->has_gather : family->has_scatter) && has_vector_form(e, a) &&
-                        a->size >= 4 && !LLVMGetVolatile(a->instruction);
+    const bool exists = (a->is_load ? family->has_gather : family->has_scatter) &&
+                        cpu_has_vector_access(e->job, a->instruction) && a->size >= 4;
     if (!exists || (!e->mask && (!family->gathers_fast || on_a_line)))
         return unroll_over_lanes(e, a->instruction, build_copy);
     LLVMTypeRef wide = wide_type(e, a->type);
@@ -150,6 +167,12 @@ void emit_access(emitter *e, LLVMValueRef load_or_store) {
                       (int64_t)ir_size_of(e->job, type), along.stride};
     if (a.is_load && is_uniform(e, load_or_store)) {
         *lanes_of(e, load_or_store) = (lanes){.base = build_once(e, load_or_store, build_copy)};
+        return;
+    }
+    const record_stores *record = e->mask ? NULL : e->records[shapes_id(e->shapes, load_or_store)];
+    if (record) {
+        if (record->last == load_or_store)
+            store_record(e, &a, record);
         return;
     }
     line_access *way = along.kind == SHAPE_VARYING ? NULL : way_for(e, &a);

@@ -19,13 +19,6 @@ LLVMValueRef build_once(emitter *e, LLVMValueRef instruction, scalar_builder *bu
     return build(e, instruction, operands);
 }
 
-/* Whether a vector of this type lies in memory as an array of it does. */
-static bool is_spillable(const emitter *e, LLVMTypeRef type) {
-    return ir_is_scalar(type) && ir_size_of(e->job, type) <= sizeof(uint64_t) &&
-           LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->job->module), type) ==
-               8 * ir_size_of(e->job, type);
-}
-
 static LLVMValueRef spill_room(emitter *e, unsigned which) {
     if (!e->spills[which]) {
         e->spills[which] = ir_variable(e->job, LLVMArrayType2(e->job->i8, SPILL_BYTES), "lanes");
@@ -71,12 +64,12 @@ LLVMValueRef loop_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builde
         if (shape_of(e->shapes, LLVMGetOperand(instruction, i)).kind != SHAPE_LINEAR)
             operands[i] = vector_of(e, LLVMGetOperand(instruction, i));
     for (unsigned i = 0; i < count && i + 1 < MOST_SPILLS; i++)
-        if (operands[i] && is_spillable(e, LLVMTypeOf(LLVMGetOperand(instruction, i))))
+        if (operands[i] && ir_packs_like_an_array(job, LLVMTypeOf(LLVMGetOperand(instruction, i))))
             operands[i] = spill(e, i + 1, operands[i]);
 
     LLVMTypeRef type = LLVMTypeOf(instruction);
     const bool has_result = type != job->void_type && LLVMGetFirstUse(instruction),
-               in_array = has_result && is_spillable(e, type);
+               in_array = has_result && ir_packs_like_an_array(job, type);
     LLVMValueRef results = in_array     ? spill_room(e, 0)
                            : has_result ? ir_variable(job, wide_type(e, type), "results")
                                         : NULL;

@@ -50,6 +50,9 @@ static double vector_cost(compile_job *job, const shape_analysis *step, LLVMValu
         const bool is_atomic = !LLVMIsALoadInst(instruction) && !LLVMIsAStoreInst(instruction);
         if (along.kind != SHAPE_VARYING && along.stride >= -size && along.stride <= (is_atomic ? 0 : size))
             return SCALAR_ACCESS * vectors_for(cpu, ir_access_type(instruction), job);
+        const uint32_t fields = masked ? 0 : cpu_fields_in_stride(job, step, instruction);
+        if (fields > 0)
+            return 2 * fields * SCALAR_ACCESS * vectors_for(cpu, ir_access_type(instruction), job);
         return (double)cpu->width * (masked ? MASKED_LANE : GATHERED_LANE);
     }
     const double once = scalar_cost(instruction);
@@ -112,12 +115,38 @@ static uint32_t widest_useful(compile_job *job) {
     return row == 1 ? 1 : width;
 }
 
+/* A loop that all lanes run together, with one sum to carry, waits on that sum and has registers to spare. */
+static bool waits_on_one_chain(const shape_analysis *step) {
+    bool found = false;
+    for (uint32_t b = 0; b < step->graph.count; b++) {
+        uint32_t carried = 0;
+        if (step->graph.blocks[b].depth > 0 && step->divergent[b])
+            return false;
+        for (uint32_t id = step->first_value[b]; id < step->first_value[b + 1]; id++) {
+            LLVMValueRef value = step->values.items[id];
+            if (cpu_math_is_a_call(value) ||
+                (ir_address(value) && shape_of(step, ir_address(value)).kind == SHAPE_VARYING))
+                return false;
+            carried += step->graph.blocks[b].is_header && LLVMIsAPHINode(value) &&
+                       step->shapes[id].kind == SHAPE_VARYING;
+        }
+        if (carried > 1)
+            return false;
+        found |= carried == 1;
+    }
+    return found;
+}
+
 void cpu_choose_width(compile_job *job) {
     cpu_state *cpu = job->target;
     cpu->width = cpu->steps_are_warps ? WARP_LANES : widest_useful(job);
     const shape_analysis step = shapes_analyse(job, job->thread, cpu->width, NULL);
     if (!cpu->steps_are_warps && job->request->level > 0 && one_lane_is_cheaper(job, &step))
         cpu->width = 1;
+    else if (cpu->width < MOST_LANES &&
+             (!cpu->uses_groups || (cpu->group[0] > 0 && cpu->group[0] % (2 * cpu->width) == 0)) &&
+             waits_on_one_chain(&step))
+        cpu->width *= 2;
     cpu->image.thread_cost = thread_cost(&step);
     cpu->image.tile_width = cpu->uses_groups ? 0 : cpu->width;
 }
