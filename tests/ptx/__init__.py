@@ -1,0 +1,1 @@
+"""Tests of the PTX target that need the CUDA toolkit, and no card."""
