@@ -108,7 +108,7 @@ region *region_by_index(size_t index) {
 }
 
 bool region_in_reach(const region *memory, unsigned peers) {
-    if (memory->kind == REGION_REGISTERED)
+    if (memory->kind == REGION_REGISTERED || !memory->bytes)
         return false;
     return has_host_address(memory->kind) || memory->twin || (peers >> memory->card & 1);
 }

@@ -21,9 +21,9 @@ typedef struct region {
     int card;
     bool read_only; // to kernels
     uint64_t address, size, id;
-    unsigned char *bytes;
-    struct region *twin; // the other address of registered memory
-    void *owner;         // the external memory that a mapping came from
+    unsigned char *bytes; // NULL in a mapping that has outlived its external memory
+    struct region *twin;  // the other address of registered memory
+    void *owner;          // the external memory that a mapping came from
 } region;
 
 // Returns a region full of junk, or NULL if the host lacks the memory.

@@ -59,9 +59,14 @@ unsigned long long heddle_test_cuda_calls(const char *function) {
 }
 
 static bool is_sticky(cu_result error) {
-    return error == ERROR_ECC_UNCORRECTABLE || error == ERROR_ILLEGAL_ADDRESS ||
-           error == ERROR_LAUNCH_TIMEOUT || error == ERROR_ASSERT ||
-           (error >= ERROR_HARDWARE_STACK_ERROR && error <= ERROR_LAUNCH_FAILED);
+    static const cu_result sticky[] = {
+        ERROR_ECC_UNCORRECTABLE,  ERROR_NVLINK_UNCORRECTABLE,  ERROR_CONTAINED,
+        ERROR_ILLEGAL_ADDRESS,    ERROR_LAUNCH_TIMEOUT,        ERROR_ASSERT,
+        ERROR_TENSOR_MEMORY_LEAK, ERROR_MPS_CLIENT_TERMINATED, ERROR_EXTERNAL_DEVICE};
+    for (size_t i = 0; i < COUNT_OF(sticky); i++)
+        if (error == sticky[i])
+            return true;
+    return error >= ERROR_HARDWARE_STACK_ERROR && error <= ERROR_LAUNCH_FAILED;
 }
 
 static cu_result planned_result(uint64_t nth) {

@@ -15,7 +15,6 @@ typedef struct {
     unsigned char *bytes;
     uint64_t size;
     int card;
-    unsigned mappings;
 } external_memory;
 
 static cu_result give_memory_info(size_t *available, size_t *total) {
@@ -97,8 +96,6 @@ static cu_result free_memory(uint64_t address, unsigned kinds) {
     queue_require_unused(NULL, memory);
     if (memory->kind == REGION_DEVICE)
         contexts[memory->card].used_bytes -= round_up(memory->size, GRANULE);
-    if (memory->kind == REGION_EXTERNAL)
-        ((external_memory *)memory->owner)->mappings--;
     region_destroy(memory);
     return result;
 }
@@ -271,7 +268,6 @@ static cu_result map_buffer(cu_address *out, external_memory *memory, const cu_e
         return ERROR_INVALID_VALUE;
     region *mapping = region_borrow(REGION_EXTERNAL, memory->card, memory->bytes + desc->offset, desc->size);
     mapping->owner = memory;
-    memory->mappings++;
     *out = mapping->address;
     return SUCCESS;
 }
@@ -285,10 +281,14 @@ static cu_result destroy_external(cu_handle handle) {
     external_memory *memory = handle_object(handle, HANDLE_EXTERNAL);
     if (!memory)
         return ERROR_INVALID_HANDLE;
-    if (memory->mappings && leaks_are_bugs())
-        fail_process("%s: its mapped buffers must be freed first", call_name());
-    if (memory->mappings)
-        return SUCCESS;
+    // Its mapped buffers must still be freed, but are of no more use.
+    region *mapping;
+    for (size_t i = 0; (mapping = region_by_index(i)); i++) {
+        if (mapping->owner == memory) {
+            queue_require_unused(NULL, mapping);
+            mapping->owner = mapping->bytes = NULL;
+        }
+    }
     handle_destroy(handle);
     munmap(memory->bytes, memory->size);
     free(memory);

@@ -47,6 +47,9 @@ static cu_result resolve(side *place, extent size) {
         place->bytes = (unsigned char *)(uintptr_t)place->address;
         return place->memory_type == MEMORYTYPE_DEVICE ? ERROR_INVALID_VALUE : SUCCESS;
     }
+    if (!memory->bytes)
+        fail_process("%s: %#lx is mapped from external memory that was destroyed", call_name(),
+                     place->address);
     if (!region_holds(memory, place->address, place->span) ||
         (place->memory_type == MEMORYTYPE_HOST && is_device_address(place->address)) ||
         (place->memory_type == MEMORYTYPE_DEVICE && memory->kind == REGION_REGISTERED) ||

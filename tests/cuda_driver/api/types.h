@@ -23,9 +23,11 @@
     X(UNSUPPORTED_LIMIT, 215, "unsupported limit") \
     X(PEER_ACCESS_UNSUPPORTED, 217, "these devices have no peer access") \
     X(INVALID_PTX, 218, "the PTX did not compile") \
+    X(NVLINK_UNCORRECTABLE, 220, "uncorrectable NVLink error") \
     X(JIT_COMPILER_NOT_FOUND, 221, "the PTX compiler is missing") \
     X(UNSUPPORTED_PTX_VERSION, 222, "the PTX is newer than the driver") \
     X(JIT_COMPILATION_DISABLED, 223, "PTX compilation is disabled") \
+    X(CONTAINED, 226, "the device contained an exception") \
     X(OPERATING_SYSTEM, 304, "a system call failed") \
     X(INVALID_HANDLE, 400, "invalid handle") \
     X(NOT_FOUND, 500, "no such symbol") \
@@ -46,11 +48,14 @@
     X(INVALID_ADDRESS_SPACE, 717, "a kernel used the wrong address space") \
     X(INVALID_PC, 718, "a kernel jumped to an invalid address") \
     X(LAUNCH_FAILED, 719, "a kernel failed") \
+    X(TENSOR_MEMORY_LEAK, 721, "a kernel did not free its tensor memory") \
     X(NOT_PERMITTED, 800, "not permitted") \
     X(NOT_SUPPORTED, 801, "not supported") \
     X(SYSTEM_NOT_READY, 802, "the system is not ready") \
     X(SYSTEM_DRIVER_MISMATCH, 803, "the display driver and the CUDA driver do not match") \
     X(COMPAT_NOT_SUPPORTED_ON_DEVICE, 804, "the device has no forward compatibility") \
+    X(MPS_CLIENT_TERMINATED, 810, "the MPS server ended this client") \
+    X(EXTERNAL_DEVICE, 911, "a device outside CUDA failed") \
     X(UNKNOWN, 999, "unknown error")
 
 // Name, number and value. Those with a value of -1 depend on the card.

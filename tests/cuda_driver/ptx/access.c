@@ -30,7 +30,7 @@ static window global_window(ptx_thread *thread, uint64_t address, bool writes) {
         if (!region_in_reach(*cached, machine->launch->peers))
             fault(thread, ERROR_ILLEGAL_ADDRESS, "%#lx is %s", address,
                   (*cached)->twin ? "the host's address of registered memory"
-                                  : "on a card without peer access");
+                                  : "on a card without peer access, or no longer mapped");
     }
     if (writes && (*cached)->read_only)
         fault(thread, ERROR_ILLEGAL_ADDRESS, "a write to read-only memory at %#lx", address);

@@ -28,23 +28,26 @@ static bool has_arrived(const ptx_machine *machine, const barrier *gate, uint32_
     return !(machine->live[warp] & ~gate->arrived[warp]);
 }
 
+// A barrier with a count goes by whole warps, and a warp that has exited never arrives.
 static bool is_complete(const ptx_machine *machine, const barrier *gate) {
     uint32_t arrived = 0;
-    bool has_all = true;
-    for (uint32_t warp = 0; warp < machine->warp_count && (has_all || gate->expected); warp++) {
-        has_all &= has_arrived(machine, gate, warp);
-        arrived += gate->arrived[warp] && has_arrived(machine, gate, warp) ? WARP_SIZE : 0;
+    for (uint32_t warp = 0; warp < machine->warp_count; warp++) {
+        if (has_arrived(machine, gate, warp))
+            arrived += gate->arrived[warp] ? WARP_SIZE : 0;
+        else if (!gate->expected)
+            return false;
     }
-    return has_all || (gate->expected && arrived >= gate->expected);
+    return arrived >= gate->expected;
 }
 
-static void require_agreement(const ptx_thread *first, const ptx_thread *other) {
+// An aligned barrier is one instruction for the whole block, or, if it has a count, for each warp.
+static void require_agreement(const barrier *gate, const ptx_thread *first, const ptx_thread *other) {
     const instruction *a = current_instruction(first), *b = current_instruction(other);
+    bool go_together = !gate->expected || first->index / WARP_SIZE == other->index / WARP_SIZE;
     if (a->operation != b->operation)
         misbehave(other, "a barrier is met with another operation at PTX line %u", a->line);
-    if (a != b && ((a->flags | b->flags) & FLAG_ALIGNED) &&
-        first->index / WARP_SIZE == other->index / WARP_SIZE)
-        misbehave(other, "an aligned barrier is not reached by its whole warp: thread %u is at PTX line %u",
+    if (a != b && ((a->flags | b->flags) & FLAG_ALIGNED) && go_together)
+        misbehave(other, "an aligned barrier is met at another instruction by thread %u, at PTX line %u",
                   first->index, a->line);
 }
 
@@ -65,7 +68,7 @@ static void release_if_complete(ptx_machine *machine, uint32_t number) {
             if (thread->state != THREAD_AT_BARRIER || thread->awaited != number)
                 continue;
             if (count)
-                require_agreement(waiting[count - 1], thread);
+                require_agreement(gate, waiting[count - 1], thread);
             votes += (uint32_t)last_source(thread, current_instruction(thread)) & 1;
             waiting[count++] = thread;
         }

@@ -303,8 +303,8 @@ TEST(an_import_shares_the_file_and_takes_its_descriptor) {
         INVALID_VALUE);
     OK(cuExternalMemoryGetMappedBuffer(&mapped, memory, &(cu_external_buffer_desc){.offset = 4, .size = 4}));
     assert_int_equal(read_word(mapped), 0x68676665);
-    OK(cuMemFree_v2(mapped));
     OK(cuDestroyExternalMemory(memory));
+    OK(cuMemFree_v2(mapped));
 }
 
 enum { HOST_THREADS = 4, LAUNCHES = 3000 }; // more in all than the queue holds

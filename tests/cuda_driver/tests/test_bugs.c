@@ -121,14 +121,16 @@ BUG(freeing_what_another_card_uses,
     cuMemFree_v2(address);
 }
 
-BUG(destroying_a_mapped_import, "mapped buffers must be freed first") {
+BUG(using_a_destroyed_import, "external memory that was destroyed") {
     cu_external_memory_desc desc = {
         .type = EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD, .handle.fd = memfd_create("shared", 0), .size = 8};
     cu_handle memory;
+    cu_address mapped;
     assert_int_equal(ftruncate(desc.handle.fd, 8), 0);
     OK(cuImportExternalMemory(&memory, &desc));
-    OK(cuExternalMemoryGetMappedBuffer(&(cu_address){0}, memory, &(cu_external_buffer_desc){.size = 8}));
-    cuDestroyExternalMemory(memory);
+    OK(cuExternalMemoryGetMappedBuffer(&mapped, memory, &(cu_external_buffer_desc){.size = 8}));
+    OK(cuDestroyExternalMemory(memory));
+    read_word(mapped);
 }
 
 MISTAKE(use_settings) {
@@ -190,7 +192,7 @@ int main(void) {
         CASE(unloading_a_queued_kernel),
         CASE(unregistering_what_a_copy_uses),
         CASE(freeing_what_another_card_uses),
-        CASE(destroying_a_mapped_import),
+        CASE(using_a_destroyed_import),
         CASE(bad_settings),
         CASE(the_host_cannot_read_device_memory),
         CASE(a_failing_process_keeps_its_status),

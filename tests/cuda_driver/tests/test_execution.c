@@ -257,6 +257,8 @@ TEST(undefined_synchronization_is_a_bug) {
         {"", ODD_THREADS "@%p7 bar.warp.sync -1; barrier.sync 0;", "deadlock", SUCCESS},
         {"", ODD_THREADS "@%p7 bar.warp.sync -1; @!%p7 vote.sync.any.pred %p0, %p7, -1;", "deadlock",
          SUCCESS},
+        {"", "setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0; @!%p0 bar.sync 0;", "an aligned barrier", SUCCESS},
+        {"", "setp.lt.u32 %p0, %t, 32; @%p0 bar.sync 0, 64;", "deadlock", SUCCESS},
         {"", "bar.warp.sync 1;", "outside its own mask", SUCCESS},
         {"", "WAIT: ld.volatile.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra WAIT;", "poll memory",
          SUCCESS},
