@@ -63,6 +63,20 @@ void *hd_library_function(const char *library, const char *name) {
     return function;
 }
 
+void *hd_library_open(const char *name, hd_bytes *reason) {
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    const char *error = dlerror();
+    if (!library)
+        hd_bytes_print(reason, "%s", error ? error : name);
+    return library;
+}
+
+void *hd_library_symbol(void *library, const char *name) {
+    void *address = dlsym(library, name);
+    dlerror();
+    return address;
+}
+
 int hd_output_print(const char *format, va_list values) {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain)

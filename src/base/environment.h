@@ -17,6 +17,11 @@ bool hd_is_executable(const char *path);
 /* The address of a function in a shared library, which is loaded for good; or NULL. */
 void *hd_library_function(const char *library, const char *name);
 
+/* Loads a shared library for good; or gives NULL, and appends the reason. */
+void *hd_library_open(const char *name, hd_bytes *reason);
+/* NULL if the library lacks it. */
+void *hd_library_symbol(void *library, const char *name);
+
 /* vprintf in the C locale. What one call writes stays together. */
 __attribute__((format(printf, 1, 0))) int hd_output_print(const char *format, va_list values);
 void hd_output_flush(void);

@@ -107,3 +107,16 @@ int hd_socket_receive(int socket, void *data, size_t size, int timeout_ms) {
     }
     return error;
 }
+
+int hd_duplicate_descriptor(int descriptor, int *copy) {
+    *copy = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return *copy < 0 ? errno : 0;
+}
+
+bool hd_is_open_descriptor(int descriptor) {
+    return fcntl(descriptor, F_GETFD) >= 0;
+}
+
+void hd_close_descriptor(int descriptor) {
+    close(descriptor);
+}

@@ -12,6 +12,11 @@ int hd_memory_file(const char *label, hd_span contents, int *descriptor);
 /* Appends all that a file from hd_memory_file holds. */
 int hd_read_memory_file(int descriptor, size_t limit, hd_bytes *contents);
 
+/* The copy is closed on exec. */
+int hd_duplicate_descriptor(int descriptor, int *copy);
+bool hd_is_open_descriptor(int descriptor);
+void hd_close_descriptor(int descriptor);
+
 /* Both give ETIMEDOUT when the peer is silent for `timeout_ms`, and EPIPE when it has gone. */
 int hd_socket_send(int socket, const void *data, size_t size, int timeout_ms);
 int hd_socket_receive(int socket, void *data, size_t size, int timeout_ms);

@@ -98,3 +98,19 @@ uint64_t hd_memory_bytes(void) {
     const long pages = sysconf(_SC_PHYS_PAGES);
     return pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
+
+uint64_t hd_available_memory_bytes(void) {
+    static const char key[] = "MemAvailable:";
+    hd_bytes text = {0};
+    const char *line =
+        hd_read_file("/proc/meminfo", MAX_FILE_BYTES, &text) == 0 ? strstr(hd_bytes_text(&text), key) : NULL;
+    const long long kibibytes = line ? strtoll(line + sizeof key - 1, NULL, 10)
+                                     : sysconf(_SC_AVPHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
+    hd_bytes_free(&text);
+    return kibibytes > 0 ? (uint64_t)kibibytes * 1024 : 0;
+}
+
+uint64_t hd_l2_cache_bytes(void) {
+    const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    return bytes > 0 ? (uint64_t)bytes : 0;
+}

@@ -17,18 +17,22 @@ typedef struct compilation {
 } compilation;
 
 static cli_status parse_format(const char *kind, hd_emit_format *format) {
-    static const char *const unavailable[] = {"ptx", "opencl", "header", "bundle"};
+    static const char *const available[] = {
+        [HD_EMIT_LLVM] = "llvm", [HD_EMIT_ASM] = "asm", [HD_EMIT_PTX] = "ptx"};
+    static const char *const unavailable[] = {"opencl", "header", "bundle"};
     if (!kind)
-        return CLI_REFUSE("compile needs --emit llvm or --emit asm");
-    if (strcmp(kind, "llvm") == 0 || strcmp(kind, "asm") == 0) {
-        *format = strcmp(kind, "llvm") == 0 ? HD_EMIT_LLVM : HD_EMIT_ASM;
-        return CLI_OK;
+        return CLI_REFUSE("compile needs --emit llvm, --emit asm or --emit ptx");
+    for (size_t i = 0; i < sizeof available / sizeof *available; i++) {
+        if (strcmp(kind, available[i]) == 0) {
+            *format = (hd_emit_format)i;
+            return CLI_OK;
+        }
     }
     for (size_t i = 0; i < sizeof unavailable / sizeof *unavailable; i++)
         if (strcmp(kind, unavailable[i]) == 0)
-            return CLI_FAIL("--emit %s is not available in Heddle %s, which emits llvm and asm", kind,
+            return CLI_FAIL("--emit %s is not available in Heddle %s, which emits llvm, asm and ptx", kind,
                             hd_version());
-    return CLI_REFUSE("--emit %s: unknown kind; use llvm or asm", kind);
+    return CLI_REFUSE("--emit %s: unknown kind; use llvm, asm or ptx", kind);
 }
 
 static bool is_same_file(const char *path, const char *other_path) {

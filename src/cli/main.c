@@ -17,7 +17,7 @@ static const char main_help[] =
     "\n"
     "usage: heddle devices [--json]\n"
     "       heddle run FILE KERNEL [FLAG...] NAME=VALUE...\n"
-    "       heddle compile FILE [KERNEL] --emit llvm|asm [FLAG...]\n"
+    "       heddle compile FILE [KERNEL] --emit llvm|asm|ptx [FLAG...]\n"
     "       heddle COMMAND --help\n"
     "       heddle --version\n"
     "\n"
@@ -62,13 +62,14 @@ static const char run_help[] =
     "  heddle run saxpy.c saxpy --device cpu,threads=1 y=zeros:1000000 x=random:1000000 a=2 --time\n";
 
 static const char compile_help[] =
-    "usage: heddle compile FILE [KERNEL] --emit llvm|asm [FLAG...]\n"
+    "usage: heddle compile FILE [KERNEL] --emit llvm|asm|ptx [FLAG...]\n"
     "\n"
     "Shows the code that a kernel becomes, or that of every kernel in FILE.\n"
     "\n"
-    "  --emit llvm|asm       LLVM IR or assembly\n"
+    "  --emit llvm|asm|ptx   LLVM IR, assembly or PTX\n"
     "  -o FILE               write there, not to standard output\n"
-    "  --arch ARCH           x86-64-v2, x86-64-v3 or x86-64-v4; may repeat (default: this processor's best)\n"
+    "  --arch ARCH           x86-64-v2, x86-64-v3, x86-64-v4, or sm_70 and later; may repeat\n"
+    "                        (default: this processor's best; for ptx, sm_70)\n"
     "  --group X[,Y[,Z]]     compile for this group size\n"
     "  --specialize NAME=V[,V...]\n"
     "                        compile for each of these values of an HD_SPECIALIZE parameter\n"
@@ -76,6 +77,7 @@ static const char compile_help[] =
     "them\n" SOURCE_FLAGS "\n"
     "Examples:\n"
     "  heddle compile saxpy.c --emit asm --arch x86-64-v3\n"
+    "  heddle compile saxpy.c --emit ptx --arch sm_90\n"
     "  heddle compile sum.c sum --emit llvm --group 256 -o sum.ll\n";
 
 typedef struct command {

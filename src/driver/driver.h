@@ -21,7 +21,11 @@ typedef struct hd_memory {
     const void *space; /* NULL for the process's own addresses; else a handle, and `address` is an offset */
     uint64_t address;
     uint64_t size;
-    void *allocation; /* the driver's own; NULL for memory that it does not own */
+    void *allocation;    /* the driver's own; NULL for memory that it does not own */
+    hd_memory_kind kind; /* the host reaches all but HD_MEMORY_DEVICE, at `address` */
+    /* A driver sets these two if it needs them. */
+    void *device;
+    uint64_t device_address; /* where kernels find it */
 } hd_memory;
 
 /* One side of a copy. Element (0, 0, 0) lies `offset` bytes into `memory`. */
@@ -87,14 +91,17 @@ typedef struct hd_driver {
     /* Comes after all that was made on the device has been freed. */
     void (*close)(void *device);
 
-    hd_status (*allocate)(void *device, uint64_t size, hd_memory *memory);
+    hd_status (*free_bytes)(void *device, uint64_t *bytes);
+    /* The kind is not HD_MEMORY_HOST, though that of the result may be. */
+    hd_status (*allocate)(void *device, hd_memory_kind kind, uint64_t size, hd_memory *memory);
     /* Adopts the `size` bytes from `offset` on, which may be negative. It never copies. */
     hd_status (*adopt)(void *device, hd_memory_kind kind, const void *pointer, int64_t offset, uint64_t size,
                        hd_memory *memory);
     void (*free_memory)(void *device, const hd_memory *memory);
 
     /* The signature and the image outlive the code. */
-    hd_status (*load)(void *device, const hd_signature *signature, const hd_image *image, void **code);
+    hd_status (*load)(void *device, const hd_signature *signature, const hd_facts *facts,
+                      const hd_image *image, void **code);
     void (*unload)(void *device, void *code);
 
     hd_status (*open_queue)(void *device, void **queue);
@@ -102,7 +109,7 @@ typedef struct hd_driver {
     void (*close_queue)(void *queue);
     /* Copies the command and queues it, or fails and queues nothing. One call at a time for each queue. */
     hd_status (*submit)(void *queue, const hd_command *command, hd_ticket *ticket);
-    /* The last command that is complete. It does not block. A lost device counts all as complete. */
+    /* The last command known to be complete, at next to no cost. A lost device counts all as complete. */
     hd_ticket (*poll)(void *queue);
     /* Blocks until the command is complete and what kernels printed up to it has been written. */
     hd_status (*wait)(void *queue, hd_ticket ticket);
@@ -112,6 +119,23 @@ typedef struct hd_driver {
     /* Both markers are of one device, and have been reached. */
     hd_status (*elapsed)(const void *from, const void *to, double *seconds);
     void (*free_marker)(void *marker);
+
+    /* The rest may be NULL. */
+
+    /* Fails if the device is lost, at next to no cost. */
+    hd_status (*check)(void *device);
+    /* Without this, every pointer is HD_MEMORY_HOST. */
+    hd_status (*classify)(void *device, const void *pointer, hd_memory_kind *kind);
+    /* Whether a queue of the device takes this copy. It must take any within the device, and a dense one to
+     * or from the host. The runtime makes the others out of those. */
+    bool (*can_copy)(void *device, const hd_transfer *transfer);
+    /* Amends what the signature says. The launch has no arguments, and may lack a group that it needs. */
+    hd_status (*measure)(void *device, const hd_dispatch *launch, hd_kernel_usage *usage);
+    /* For a device that has to be asked before `poll` moves on: about the whole queue, without blocking, and
+     * about one marker. Blocking for a marker does all that `wait` does. */
+    void (*refresh)(void *queue);
+    hd_status (*await_marker)(void *marker, bool blocks);
+    const struct hd_cuda_interop *cuda;
 } hd_driver;
 
 /* Every kind, ended by NULL. The first runs on the host's processor and is always there. Of the others,

@@ -2,5 +2,6 @@
 #include "driver/driver.h"
 
 #include "driver/cpu/device.h"
+#include "driver/cuda/device.h"
 
-const hd_driver *const hd_drivers[] = {&hd_cpu_driver, NULL};
+const hd_driver *const hd_drivers[] = {&hd_cpu_driver, &hd_cuda_driver, NULL};

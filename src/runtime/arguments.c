@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { VECTOR_BYTES = 16 }; /* what HD_FACT_ALIGNED promises */
+
 hd_arg hd_arg_null(void) {
     return (hd_arg){.kind = HD_ARG_KIND_NULL};
 }
@@ -135,8 +137,11 @@ static hd_status pack_array(packer *self, const hd_slot *slot, uint32_t index, c
                       &(demand){slot->type, slot->type_name, slot->is_const, is_pointer, slot->offset},
                       &extent));
     note_reach(self, &view->buffer->memory, extent, slot->is_const);
-    if (is_pointer)
+    if (is_pointer) {
+        if ((view->buffer->memory.address + (uint64_t)view->offset) % VECTOR_BYTES != 0)
+            self->packing->facts.flags &= ~(uint32_t)HD_FACT_ALIGNED;
         return HD_OK;
+    }
 
     hd_packed_view packed = {(uint64_t)view->offset, view->size, view->stride};
     /* A single column has no use for its x stride, and need not cost a variant. */
@@ -233,7 +238,7 @@ hd_status hd_pack_arguments(hd_packing *packing, const hd_device *device, const 
     self.device = device;
     self.reach_count = 0;
     memset(packing->block, 0, signature->argument_bytes);
-    packing->facts.flags |= HD_FACT_NO_OVERLAP;
+    packing->facts.flags |= HD_FACT_NO_OVERLAP | (device->info.is_gpu ? HD_FACT_ALIGNED : 0);
     for (uint32_t i = 0; i < signature->slot_count; i++) {
         const hd_status status = pack_one(&self, &signature->slots[i], i, &args[i]);
         if (status != HD_OK)

@@ -45,34 +45,99 @@ static hd_buffer *create_buffer(hd_device *device) {
     return buffer;
 }
 
-hd_status hd_alloc(hd_device *device, hd_type type, hd_dim size, hd_view *view) {
+static hd_status allocate_memory(hd_device *device, hd_memory_kind kind, uint64_t bytes, hd_memory *memory) {
+    const hd_status status = device->driver->allocate(device->handle, kind, bytes, memory);
+    /* A program can run far ahead of a GPU, and so hold much memory that it has released. */
+    if (status == HD_ERR_MEMORY && device->info.is_gpu && hd_reclaim_lingering(device))
+        return device->driver->allocate(device->handle, kind, bytes, memory);
+    return status;
+}
+
+static bool pad_rows(hd_view *view, int64_t alignment) {
+    hd_dim *stride = &view->stride;
+    return !__builtin_add_overflow(stride->y, (alignment - stride->y % alignment) % alignment, &stride->y) &&
+           !__builtin_mul_overflow(stride->y, view->size.y, &stride->z) &&
+           !__builtin_mul_overflow(stride->z, view->size.z, &(int64_t){0});
+}
+
+typedef enum row_layout { DENSE, PITCHED } row_layout;
+
+static hd_status allocate(hd_device *device, hd_memory_kind kind, row_layout rows, hd_type type, hd_dim size,
+                          hd_view *view) {
     HD_CLEAR_RESULT(view, (hd_view){0});
     HD_TRY(hd_require(device, &hd_device_class));
     hd_view whole;
     HD_TRY(begin_view(type, size, &whole));
-    const int64_t bytes = hd_element_count(&whole) * type.size;
+    if (rows == PITCHED && device->info.pitch_alignment > 1 &&
+        !pad_rows(&whole, device->info.pitch_alignment))
+        return refuse(HD_FLAW_SIZE, size);
+    if (kind == HD_MEMORY_MANAGED && !device->info.has_managed_memory)
+        return HD_FAIL(HD_ERR_UNSUPPORTED, "%s has no managed memory", device->info.selector);
     hd_sweep_streams(device);
     whole.buffer = create_buffer(device);
     if (!whole.buffer)
         return HD_ERR_MEMORY;
-    const hd_status status = device->driver->allocate(device->handle, (uint64_t)bytes, &whole.buffer->memory);
+    const hd_status status =
+        allocate_memory(device, kind, (uint64_t)(whole.stride.z * size.z), &whole.buffer->memory);
     whole.buffer->has_memory = status == HD_OK;
     if (hd_keep_if_ok(whole.buffer, status))
         *view = whole;
     return status;
 }
 
-static hd_status adopt(const hd_import_desc *desc, hd_extent extent, const hd_view *whole) {
+hd_status hd_alloc(hd_device *device, hd_type type, hd_dim size, hd_view *view) {
+    return allocate(device, HD_MEMORY_DEVICE, DENSE, type, size, view);
+}
+
+hd_status hd_alloc_pitched(hd_device *device, hd_type type, hd_dim size, hd_view *view) {
+    return allocate(device, HD_MEMORY_DEVICE, PITCHED, type, size, view);
+}
+
+hd_status hd_alloc_page_locked(hd_device *device, hd_type type, hd_dim size, hd_view *view) {
+    return allocate(device, HD_MEMORY_PAGE_LOCKED, DENSE, type, size, view);
+}
+
+hd_status hd_alloc_managed(hd_device *device, hd_type type, hd_dim size, hd_view *view) {
+    return allocate(device, HD_MEMORY_MANAGED, DENSE, type, size, view);
+}
+
+hd_status hd_begin_import(hd_device *device, const hd_import_desc *desc, hd_view *whole, hd_extent *extent) {
+    HD_TRY(begin_view(desc->type, desc->size, whole));
+    if (!hd_dim_is_zero(desc->stride))
+        whole->stride = desc->stride;
+    if (!hd_measure(desc->offset, whole->size, whole->stride, whole->type.size, extent))
+        return refuse(HD_FLAW_STRIDE, whole->stride);
+    whole->offset = desc->offset;
+    whole->buffer = create_buffer(device);
+    return whole->buffer ? HD_OK : HD_ERR_MEMORY;
+}
+
+hd_status hd_complete_import(const hd_import_desc *desc, const hd_view *whole, hd_status status,
+                             hd_view *view) {
     hd_buffer *buffer = whole->buffer;
-    const hd_device *device = buffer->device;
-    HD_TRY(device->driver->adopt(device->handle, desc->memory, desc->pointer, extent.begin,
-                                 (uint64_t)(extent.end - extent.begin), &buffer->memory));
-    buffer->has_memory = true;
-    HD_TRY(hd_view_check(*whole));
+    buffer->has_memory = status == HD_OK;
+    if (status == HD_OK)
+        status = hd_view_check(*whole);
+    if (!hd_keep_if_ok(buffer, status))
+        return status;
     buffer->is_read_only = desc->read_only != 0;
     buffer->release = desc->release;
     buffer->user_data = desc->user_data;
+    *view = *whole;
     return HD_OK;
+}
+
+static hd_status adopt(const hd_import_desc *desc, hd_extent extent, hd_buffer *buffer) {
+    const hd_device *device = buffer->device;
+    const uint64_t size = (uint64_t)extent.end - (uint64_t)extent.begin;
+    int64_t start = 0;
+    if (!desc->pointer && size > 0)
+        return HD_FAIL(HD_ERR_ARGUMENT, "the pointer to the memory is NULL");
+    if (__builtin_add_overflow((intptr_t)desc->pointer, extent.begin, &start) || start < 0 ||
+        __builtin_add_overflow(start, size, &(int64_t){0}))
+        return HD_FAIL(HD_ERR_ARGUMENT, "the memory at %p runs out of the address space", desc->pointer);
+    return device->driver->adopt(device->handle, desc->memory, desc->pointer, extent.begin, size,
+                                 &buffer->memory);
 }
 
 hd_status hd_import_sized(hd_device *device, const hd_import_desc *desc, size_t desc_size, hd_view *view) {
@@ -82,24 +147,11 @@ hd_status hd_import_sized(hd_device *device, const hd_import_desc *desc, size_t 
     hd_view whole;
     hd_extent extent;
     HD_TRY(hd_read_desc(&own, sizeof own, desc, desc_size));
-    if ((unsigned)own.memory > HD_MEMORY_DEVICE)
+    if ((unsigned)own.memory > HD_MEMORY_MANAGED)
         return HD_FAIL(HD_ERR_ARGUMENT, "memory is %d, which is no hd_memory_kind", (int)own.memory);
-    HD_TRY(begin_view(own.type, own.size, &whole));
-    if (!own.pointer && !hd_dim_has_zero(own.size))
-        return HD_FAIL(HD_ERR_ARGUMENT, "the pointer to the memory is NULL");
-    if (!hd_dim_is_zero(own.stride))
-        whole.stride = own.stride;
-    if (!hd_measure(own.offset, whole.size, whole.stride, whole.type.size, &extent))
-        return refuse(HD_FLAW_STRIDE, whole.stride);
-    whole.offset = own.offset - extent.begin;
-
-    whole.buffer = create_buffer(device);
-    if (!whole.buffer)
-        return HD_ERR_MEMORY;
-    const hd_status status = adopt(&own, extent, &whole);
-    if (hd_keep_if_ok(whole.buffer, status))
-        *view = whole;
-    return status;
+    HD_TRY(hd_begin_import(device, &own, &whole, &extent));
+    whole.offset -= extent.begin;
+    return hd_complete_import(&own, &whole, adopt(&own, extent, whole.buffer), view);
 }
 
 hd_status hd_wrap(hd_device *device, void *pointer, hd_type type, hd_dim size, hd_view *view) {
@@ -108,4 +160,23 @@ hd_status hd_wrap(hd_device *device, void *pointer, hd_type type, hd_dim size, h
 
 hd_device *hd_buffer_device(hd_buffer *buffer) {
     return hd_is_a(buffer, &hd_buffer_class) ? buffer->device : NULL;
+}
+
+hd_status hd_view_host_pointer(hd_view view, void **pointer) {
+    HD_CLEAR_RESULT(pointer, NULL);
+    HD_TRY(hd_view_check(view));
+    const hd_memory *memory = &view.buffer->memory;
+    if (memory->kind == HD_MEMORY_DEVICE)
+        return HD_FAIL(HD_ERR_UNSUPPORTED,
+                       "the host cannot reach the memory of %s; download it, or use hd_alloc_managed",
+                       view.buffer->device->info.selector);
+    HD_TRY(hd_check_device(view.buffer->device));
+    *pointer = (void *)(uintptr_t)(memory->address + (uint64_t)view.offset);
+    return HD_OK;
+}
+
+hd_status hd_pointer_kind(hd_device *device, const void *pointer, hd_memory_kind *kind) {
+    HD_CLEAR_RESULT(kind, HD_MEMORY_HOST);
+    HD_TRY(hd_require(device, &hd_device_class));
+    return device->driver->classify ? device->driver->classify(device->handle, pointer, kind) : HD_OK;
 }

@@ -3,6 +3,7 @@
 #define HD_RUNTIME_BUFFER_H
 
 #include "runtime/device.h"
+#include "runtime/view.h"
 
 struct hd_buffer {
     hd_object object;
@@ -14,5 +15,12 @@ struct hd_buffer {
 };
 
 extern const hd_class hd_buffer_class;
+
+/* Memory from elsewhere becomes a buffer in two steps, between which the caller sets its `memory`. The first
+ * checks the layout, in which all-zero strides mean dense, and makes the buffer. The second takes the status
+ * of the step between, and gives the view if it lies in the memory. */
+hd_status hd_begin_import(hd_device *device, const hd_import_desc *desc, hd_view *whole, hd_extent *extent);
+hd_status hd_complete_import(const hd_import_desc *desc, const hd_view *whole, hd_status status,
+                             hd_view *view);
 
 #endif

@@ -62,24 +62,39 @@ hd_status hd_context_device_info_sized(hd_context *context, size_t index, hd_dev
 
 /* ---- Choosing ---- */
 
-static hd_status choose_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
-    hd_device_info *devices = NULL;
-    uint32_t count = 0, index = selector->index;
-    HD_TRY(list_kind(driver, &device->arena, &devices, &count));
-    for (uint32_t i = count; !selector->has_index && i-- > 0;)
-        index = devices[i].unusable ? index : i;
-    if (index >= count)
-        return HD_FAIL(HD_ERR_NO_DEVICE, "there is no %s:%u; the last is %s:%u", driver->kind, index,
-                       driver->kind, count - 1);
-    if (devices[index].unusable)
-        return HD_FAIL(HD_ERR_NO_DEVICE, "%s cannot be used: %s", devices[index].selector,
-                       devices[index].unusable);
+static hd_status open_listed(hd_device *device, const hd_driver *driver, const hd_device_info *info,
+                             const hd_selector *selector) {
+    if (info->unusable)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "%s cannot be used: %s", info->selector, info->unusable);
     device->driver = driver;
-    device->info = devices[index];
-    return HD_OK;
+    device->info = *info;
+    return driver->open(selector->options, selector->option_count, &device->info, &device->handle);
 }
 
-static hd_status choose_best(hd_device *device, const hd_selector *selector) {
+static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
+    hd_device_info *devices = NULL;
+    const hd_device_info *chosen = NULL;
+    uint32_t count = 0;
+    HD_TRY(list_kind(driver, &device->arena, &devices, &count));
+    for (uint32_t i = 0; i < count; i++)
+        if (hd_selector_admits(selector, &devices[i]) &&
+            (!chosen || (chosen->unusable && !devices[i].unusable)))
+            chosen = &devices[i];
+    /* Why the only device is unusable says more than that it is another one. */
+    if (!chosen && count == 1 && devices[0].unusable)
+        chosen = devices;
+    if (chosen)
+        return open_listed(device, driver, chosen, selector);
+    if (selector->has_index && selector->index >= count)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "there is no %s:%u; the last is %s:%u", driver->kind,
+                       selector->index, driver->kind, count - 1);
+    return HD_FAIL(HD_ERR_NO_DEVICE, "no %s device matches; 'heddle devices' shows each one's UUID and LUID",
+                   driver->kind);
+}
+
+/* A GPU that does not open, because it is busy or full, is passed over. */
+static hd_status open_best(hd_device *device, const hd_selector *selector) {
+    const bool names_one = selector->uuid || selector->luid;
     if (selector->has_index)
         return HD_FAIL(HD_ERR_ARGUMENT, "best takes no index");
     for (const hd_driver *const *driver = hd_drivers + 1; *driver; driver++) {
@@ -87,22 +102,25 @@ static hd_status choose_best(hd_device *device, const hd_selector *selector) {
         uint32_t count = 0;
         HD_TRY(list_kind(*driver, &device->arena, &devices, &count));
         for (uint32_t i = 0; i < count; i++) {
-            if (devices[i].is_gpu && !devices[i].unusable) {
-                device->driver = *driver;
-                device->info = devices[i];
-                return HD_OK;
-            }
+            if (!devices[i].is_gpu || !hd_selector_admits(selector, &devices[i]) ||
+                (devices[i].unusable && !names_one))
+                continue;
+            const hd_status status = open_listed(device, *driver, &devices[i], selector);
+            if (status == HD_OK || status == HD_ERR_ARGUMENT || names_one)
+                return status;
         }
     }
-    return choose_of_kind(device, hd_drivers[0], selector);
+    if (names_one)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "no GPU matches; 'heddle devices' shows each one's UUID and LUID");
+    return open_of_kind(device, hd_drivers[0], selector);
 }
 
-static hd_status choose(hd_device *device, const hd_selector *selector) {
+static hd_status choose_and_open(hd_device *device, const hd_selector *selector) {
     if (strcmp(selector->kind, "best") == 0)
-        return choose_best(device, selector);
+        return open_best(device, selector);
     for (const hd_driver *const *driver = hd_drivers; *driver; driver++)
         if (strcmp(selector->kind, (*driver)->kind) == 0)
-            return choose_of_kind(device, *driver, selector);
+            return open_of_kind(device, *driver, selector);
 
     hd_bytes kinds = {0};
     for (const hd_driver *const *driver = hd_drivers; *driver; driver++)
@@ -131,9 +149,8 @@ static hd_status open_device(hd_device *device, const char *text) {
     hd_selector selector;
     device->streams_lock = HD_NEW_MUTEX;
     HD_TRY(hd_parse_selector(text, &device->arena, &selector));
-    HD_TRY(choose(device, &selector));
+    HD_TRY(choose_and_open(device, &selector));
     device->without_facts = selector.without_facts;
-    HD_TRY(device->driver->open(selector.options, selector.option_count, &device->info, &device->handle));
     return hd_create_default_stream(device);
 }
 
@@ -157,6 +174,13 @@ hd_status hd_device_get_info_sized(const hd_device *device, hd_device_info *info
     HD_TRY(hd_require(device, &hd_device_class));
     hd_write_info(info, info_size, &device->info, sizeof device->info);
     return HD_OK;
+}
+
+hd_status hd_device_free_memory(hd_device *device, uint64_t *bytes) {
+    HD_CLEAR_RESULT(bytes, 0);
+    HD_TRY(hd_require(device, &hd_device_class));
+    hd_sweep_streams(device);
+    return device->driver->free_bytes(device->handle, bytes);
 }
 
 hd_context *hd_device_context(hd_device *device) {

@@ -24,4 +24,9 @@ struct hd_device {
 
 extern const hd_class hd_device_class;
 
+/* Fails if the device is lost. */
+static inline hd_status hd_check_device(const hd_device *device) {
+    return device->driver->check ? device->driver->check(device->handle) : HD_OK;
+}
+
 #endif

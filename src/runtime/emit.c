@@ -38,6 +38,10 @@ typedef struct emitter {
     hd_bytes *output;
 } emitter;
 
+static bool is_ptx_arch(const char *arch) {
+    return strncmp(arch, "sm_", 3) == 0;
+}
+
 /* The index of the HD_SPECIALIZE parameter with that name, or -1. */
 static int find_specialized(const hd_signature *kernel, const char *name) {
     for (uint32_t i = 0; i < kernel->slot_count; i++)
@@ -66,11 +70,14 @@ static hd_status check_specialization(const emitter *self, size_t index) {
 static hd_status check_request(emitter *self) {
     const hd_emit_desc *desc = self->desc;
     HD_TRY(hd_require_zero(desc->reserved, "descriptor"));
-    if ((unsigned)desc->format > HD_EMIT_ASM)
+    if ((unsigned)desc->format > HD_EMIT_PTX)
         return HD_FAIL(HD_ERR_UNSUPPORTED, "this version of Heddle has no output format %d",
                        (int)desc->format);
     if (desc->stop_after && desc->format != HD_EMIT_LLVM)
         return HD_FAIL(HD_ERR_ARGUMENT, "only LLVM IR can be emitted after a chosen pass");
+    for (const char *const *arch = desc->archs; desc->format == HD_EMIT_PTX && arch && *arch; arch++)
+        if (!is_ptx_arch(*arch))
+            return HD_FAIL(HD_ERR_ARGUMENT, "PTX is for architectures such as sm_90, not for '%s'", *arch);
     if (desc->specialization_count > 0 && !desc->specializations)
         return HD_FAIL(HD_ERR_ARGUMENT, "the array of specializations is NULL");
 
@@ -117,8 +124,9 @@ static hd_status specialize(const emitter *self, hd_build_request *request, size
 }
 
 static hd_status emit_variant(const emitter *self, hd_build_request *request, size_t combination) {
-    hd_bytes_print(self->output, "%s%c %s for %s", self->output->size > 0 ? "\n" : "",
-                   self->desc->format == HD_EMIT_LLVM ? ';' : '#', request->kernel.name, request->arch);
+    const char *comment = is_ptx_arch(request->arch) ? "//" : "#";
+    hd_bytes_print(self->output, "%s%s %s for %s", self->output->size > 0 ? "\n" : "",
+                   self->desc->format == HD_EMIT_LLVM ? ";" : comment, request->kernel.name, request->arch);
     HD_TRY(specialize(self, request, combination));
     hd_bytes reply = {0};
     const hd_status status = hd_compiler_build(&self->program->context->compiler, request, &reply);
@@ -139,13 +147,13 @@ static hd_status emit_kernel(const emitter *self, const hd_signature *kernel) {
     HD_TRY(hd_resolve_group(kernel, self->host, &group));
 
     hd_build_request request = hd_program_request(self->program, kernel);
-    request.facts = hd_likely_facts(kernel, group);
     request.output = desc->format == HD_EMIT_LLVM ? HD_OUTPUT_LLVM : HD_OUTPUT_ASSEMBLY;
     request.stop_after = desc->stop_after;
     request.tune_for_host = !desc->archs || !desc->archs[0];
-    const char *const host_arch[] = {self->host->arch, NULL};
-    for (const char *const *arch = request.tune_for_host ? host_arch : desc->archs; *arch; arch++) {
+    const char *const usual[] = {desc->format == HD_EMIT_PTX ? "sm_70" : self->host->arch, NULL};
+    for (const char *const *arch = request.tune_for_host ? usual : desc->archs; *arch; arch++) {
         request.arch = *arch;
+        request.facts = hd_likely_facts(kernel, is_ptx_arch(*arch), group);
         for (size_t combination = 0; combination < combinations; combination++)
             HD_TRY(emit_variant(self, &request, combination));
     }

@@ -30,16 +30,31 @@ hd_status hd_event_record(hd_stream *stream, hd_event **event) {
     return status;
 }
 
+static hd_status reach(const hd_event *event) {
+    const hd_driver *driver = event->stream->device->driver;
+    if (!driver->await_marker)
+        return hd_stream_reach(event->stream, event->ticket);
+    HD_TRY(driver->await_marker(event->marker, true));
+    hd_stream_has_reached(event->stream, event->ticket);
+    return HD_OK;
+}
+
 hd_status hd_event_query(hd_event *event, bool *reached) {
     HD_CLEAR_RESULT(reached, false);
     HD_TRY(hd_require(event, &event_class));
-    *reached = hd_stream_has_reached(event->stream, event->ticket);
+    const hd_device *device = event->stream->device;
+    if (device->driver->await_marker)
+        HD_TRY(device->driver->await_marker(event->marker, false));
+    const bool is_complete = hd_stream_has_reached(event->stream, event->ticket);
+    HD_TRY(hd_check_device(device)); /* a lost one counts all as complete */
+    *reached = is_complete;
     return HD_OK;
 }
 
 hd_status hd_event_wait(hd_event *event) {
     HD_TRY(hd_require(event, &event_class));
-    return hd_stream_reach_and_report(event->stream, event->ticket);
+    HD_TRY(reach(event));
+    return event->stream->device->driver->take_fault(event->stream->queue, event->ticket);
 }
 
 hd_status hd_event_elapsed(hd_event *from, hd_event *to, double *seconds) {
@@ -48,18 +63,19 @@ hd_status hd_event_elapsed(hd_event *from, hd_event *to, double *seconds) {
     HD_TRY(hd_require(to, &event_class));
     if (from->stream->device != to->stream->device)
         return HD_FAIL(HD_ERR_ARGUMENT, "the events are of two devices, whose clocks cannot be compared");
-    HD_TRY(hd_stream_reach(from->stream, from->ticket));
-    HD_TRY(hd_stream_reach(to->stream, to->ticket));
+    HD_TRY(reach(from));
+    HD_TRY(reach(to));
     return from->stream->device->driver->elapsed(from->marker, to->marker, seconds);
 }
 
 hd_status hd_stream_after(hd_stream *stream, hd_event *event) {
     HD_TRY(hd_require(stream, &hd_stream_class));
     HD_TRY(hd_require(event, &event_class));
+    HD_TRY(hd_check_device(stream->device));
     if (event->stream == stream)
         return HD_OK;
     if (event->stream->device->driver != stream->device->driver)
-        return hd_stream_reach(event->stream, event->ticket);
+        return reach(event);
     const hd_command command = {.kind = HD_COMMAND_AFTER, .after = event->marker};
     return hd_stream_submit(stream, &command, (hd_object *[]){&event->object}, 1, NULL);
 }

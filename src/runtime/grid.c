@@ -88,6 +88,10 @@ hd_status hd_check_shared_bytes(const hd_signature *signature, const hd_device_i
     return HD_OK;
 }
 
+static bool divides(hd_dim group, hd_dim range) {
+    return range.x % group.x == 0 && range.y % group.y == 0 && range.z % group.z == 0;
+}
+
 hd_status hd_resolve_grid(const hd_signature *signature, const hd_device_info *limits, hd_grid *grid) {
     HD_TRY(hd_require_zero(grid->reserved, "grid"));
     HD_TRY(hd_resolve_group(signature, limits, &grid->group));
@@ -101,14 +105,35 @@ hd_status hd_resolve_grid(const hd_signature *signature, const hd_device_info *l
                        "it needs a group size, because of %s; give one with the range, or declare one with "
                        "HD_GROUP_SIZE",
                        signature->group_reason);
-    if (range.x % group.x != 0 || range.y % group.y != 0 || range.z % group.z != 0)
+    if (!divides(group, range))
         return HD_FAIL(HD_ERR_ARGUMENT, "the group size %s does not divide the range %s",
                        hd_dim_text(group).text, hd_dim_text(range).text);
     return HD_OK;
 }
 
-void hd_note_group(const hd_signature *signature, hd_dim group, hd_facts *facts) {
-    if (signature->group_reason)
+void hd_note_group(const hd_signature *signature, bool is_gpu, hd_dim group, hd_facts *facts) {
+    if (signature->group_reason || is_gpu)
         for (int axis = 0; axis < 3; axis++)
             facts->group[axis] = (uint32_t)hd_dim_at(group, axis);
+}
+
+void hd_note_grid(const hd_signature *signature, const hd_device_info *device, const hd_grid *grid,
+                  hd_facts *facts) {
+    const hd_dim range = grid->range, most = device->max_group_count;
+    if ((range.x | range.y | range.z) <= INT32_MAX)
+        facts->flags |= HD_FACT_SMALL_RANGE;
+    if (!device->is_gpu) {
+        hd_note_group(signature, false, grid->group, facts);
+        return;
+    }
+    /* A group that is only a hint may shrink to one thread. */
+    hd_dim group = grid->group;
+    if (group.x != 0 && divides(group, range))
+        hd_note_group(signature, true, group, facts);
+    else
+        group = (hd_dim){1, 1, 1};
+    if (range.y == 1 && range.z == 1)
+        facts->flags |= HD_FACT_ONE_ROW;
+    if (range.x <= most.x * group.x && range.y <= most.y * group.y && range.z <= most.z * group.z)
+        facts->flags |= HD_FACT_ONE_GRID;
 }

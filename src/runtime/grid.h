@@ -17,7 +17,10 @@ hd_status hd_resolve_grid(const hd_signature *signature, const hd_device_info *l
 hd_status hd_check_shared_bytes(const hd_signature *signature, const hd_device_info *limits,
                                 uint64_t dynamic_bytes);
 
-/* Notes a resolved group, if the kernel's code can depend on it. */
-void hd_note_group(const hd_signature *signature, hd_dim group, hd_facts *facts);
+/* Notes a resolved group, if the kernel's code can depend on it. On a GPU it must divide the range. */
+void hd_note_group(const hd_signature *signature, bool is_gpu, hd_dim group, hd_facts *facts);
+/* Notes all that a resolved grid, which is not empty, tells a kernel on this device. */
+void hd_note_grid(const hd_signature *signature, const hd_device_info *device, const hd_grid *grid,
+                  hd_facts *facts);
 
 #endif

@@ -1,4 +1,5 @@
 /* A program's kernel on a device, which is its parent, and its launches. */
+#include "runtime/abi.h"
 #include "runtime/arguments.h"
 #include "runtime/grid.h"
 #include "runtime/stream.h"
@@ -6,6 +7,7 @@
 #include "runtime/variants.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A launch with no more than this is packed on the stack. */
 enum { USUAL_ARGUMENT_BYTES = 2048, USUAL_BINDINGS = 64 };
@@ -37,9 +39,19 @@ static bool is_predictable(const hd_signature *signature) {
     return !signature->group_reason || signature->declared_group[0] != 0;
 }
 
+/* A kernel that takes no view and has no second axis in its group most likely runs over one row. */
+static hd_facts likely_facts(const hd_variants *variants, hd_dim group) {
+    const bool is_gpu = variants->device->info.is_gpu;
+    hd_facts facts = hd_likely_facts(variants->signature, is_gpu, group);
+    if (is_gpu && facts.unit_strides == 0 && group.y <= 1 && group.z <= 1)
+        facts.flags |= HD_FACT_ONE_ROW;
+    return facts;
+}
+
 static hd_status make_ready(hd_variants *variants) {
     const hd_signature *signature = variants->signature;
     const hd_device_info *limits = &variants->device->info;
+    HD_TRY(hd_check_device(variants->device));
     if (signature->argument_bytes > limits->max_argument_bytes)
         return HD_FAIL(HD_ERR_UNSUPPORTED,
                        "its %" PRIu32 " bytes of arguments are past the limit of %" PRIu64 " on %s",
@@ -50,7 +62,7 @@ static hd_status make_ready(hd_variants *variants) {
         return HD_ERR_UNSUPPORTED;
     if (!is_predictable(signature) && !variants->device->without_facts)
         return HD_OK;
-    const hd_facts facts = hd_likely_facts(signature, group);
+    const hd_facts facts = likely_facts(variants, group);
     return hd_variants_get(variants, &facts, &(const void *){NULL});
 }
 
@@ -87,6 +99,7 @@ typedef struct request {
     hd_grid *grid;
     const hd_arg *args;
     size_t count;
+    hd_facts *facts; /* if not NULL, it only receives what the arguments show */
 } request;
 
 /* `packing->buffers` has room for the kernel too. */
@@ -94,13 +107,16 @@ static hd_status pack_and_submit(const request *launch, hd_packing *packing) {
     hd_variants *variants = &launch->kernel->variants;
     const hd_signature *signature = variants->signature;
     const hd_grid *grid = launch->grid;
+    HD_TRY(hd_check_device(variants->device));
     HD_TRY(hd_pack_arguments(packing, variants->device, signature, launch->args, launch->count));
+    if (launch->facts) {
+        *launch->facts = packing->facts;
+        return HD_OK;
+    }
     HD_TRY(hd_resolve_grid(signature, &variants->device->info, launch->grid));
     if (grid->range.x == 0)
         return HD_OK;
-    if ((grid->range.x | grid->range.y | grid->range.z) <= INT32_MAX)
-        packing->facts.flags |= HD_FACT_SMALL_RANGE;
-    hd_note_group(signature, grid->group, &packing->facts);
+    hd_note_grid(signature, &variants->device->info, grid, &packing->facts);
 
     const void *code = NULL;
     HD_TRY(hd_variants_get(variants, &packing->facts, &code));
@@ -151,10 +167,66 @@ hd_status hd_launch(hd_stream *stream, hd_kernel *kernel, hd_grid grid, const hd
     if (stream->device != kernel->variants.device)
         return blame_kernel(kernel,
                             HD_FAIL(HD_ERR_ARGUMENT, "it is loaded on another device than the stream's"));
-    return launch_any(&(request){stream, kernel, &grid, args, count});
+    return launch_any(&(request){stream, kernel, &grid, args, count, NULL});
 }
 
 hd_status hd_kernel_prepare(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count) {
     HD_TRY(hd_require(kernel, &kernel_class));
-    return launch_any(&(request){NULL, kernel, &grid, args, count});
+    return launch_any(&(request){NULL, kernel, &grid, args, count, NULL});
+}
+
+/* ---- Usage ---- */
+
+enum { ARGUMENT_FACTS = HD_FACT_NO_OVERLAP | HD_FACT_ALIGNED, LARGE_EXTENT = 1 << 14 };
+
+/* Adds the grid's facts to the arguments'. An empty range becomes a large one. */
+static hd_status settle_grid(const hd_variants *variants, hd_grid *grid, hd_facts *facts) {
+    const hd_device_info *info = &variants->device->info;
+    HD_TRY(hd_resolve_grid(variants->signature, info, grid));
+    if (grid->range.x != 0) {
+        hd_note_grid(variants->signature, info, grid, facts);
+        return HD_OK;
+    }
+    const hd_facts likely = likely_facts(variants, grid->group);
+    facts->flags |= likely.flags & ~(uint32_t)ARGUMENT_FACTS;
+    memcpy(facts->group, likely.group, sizeof facts->group);
+    const int64_t rows = likely.flags & HD_FACT_ONE_ROW ? 1 : LARGE_EXTENT;
+    grid->range =
+        (hd_dim){(int64_t)LARGE_EXTENT * LARGE_EXTENT / rows, rows, grid->group.z > 1 ? grid->group.z : 1};
+    return HD_OK;
+}
+
+static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, hd_kernel_usage *usage) {
+    const hd_device *device = variants->device;
+    const void *code = NULL;
+    HD_TRY(hd_check_device(device));
+    HD_TRY(settle_grid(variants, &grid, facts));
+    HD_TRY(hd_variants_get(variants, facts, &code));
+    /* Unless the driver knows better, a unit runs one group at a time, and any group fills it. */
+    const uint32_t declared =
+        variants->signature->declared_group[0] ? (uint32_t)(grid.group.x * grid.group.y * grid.group.z) : 0;
+    const uint32_t most = declared ? declared : device->info.max_group_threads;
+    *usage = (hd_kernel_usage){.shared_bytes = variants->signature->shared_bytes,
+                               .max_group_threads = most,
+                               .best_group_threads = most,
+                               .groups_per_unit = 1,
+                               .group = grid.group.x != 0 ? grid.group : (hd_dim){most, 1, 1},
+                               .occupancy = 1};
+    const hd_dispatch launch = {
+        .code = code, .range = grid.range, .group = grid.group, .shared_bytes = grid.shared_bytes};
+    return device->driver->measure ? device->driver->measure(device->handle, &launch, usage) : HD_OK;
+}
+
+hd_status hd_kernel_get_usage_sized(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count,
+                                    hd_kernel_usage *usage, size_t usage_size) {
+    HD_TRY(hd_clear_info(usage, usage_size));
+    HD_TRY(hd_require(kernel, &kernel_class));
+    hd_facts facts = likely_facts(&kernel->variants, (hd_dim){0});
+    facts.flags &= ARGUMENT_FACTS;
+    if (args || count > 0)
+        HD_TRY(launch_any(&(request){NULL, kernel, &grid, args, count, &facts}));
+    hd_kernel_usage own;
+    HD_TRY(blame_kernel(kernel, measure(&kernel->variants, grid, &facts, &own)));
+    hd_write_info(usage, usage_size, &own, sizeof own);
+    return HD_OK;
 }

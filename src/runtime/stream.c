@@ -12,6 +12,8 @@ static hd_ticket settle(hd_stream *stream) {
 
 static void tidy(hd_stream *stream) {
     const bool is_draining = atomic_load(&stream->is_draining);
+    if (stream->device->driver->refresh)
+        stream->device->driver->refresh(stream->queue);
     const hd_ticket completed = settle(stream);
     if (is_draining && completed >= hd_stream_last_ticket(stream) &&
         atomic_exchange(&stream->is_draining, false)) {
@@ -49,10 +51,24 @@ static void drain(hd_stream *stream) {
     atomic_store(&stream->is_draining, true);
 }
 
+/* There is no one to tell if this fails, and then all work counts as complete. */
+static void wait_quietly(hd_stream *stream) {
+    const hd_driver *driver = stream->device->driver;
+    const hd_ticket last = hd_stream_last_ticket(stream);
+    if (driver->poll(stream->queue) < last)
+        (void)driver->wait(stream->queue, last);
+}
+
 static void finish(hd_stream *stream) {
-    /* There is no one left to tell if this fails, and then all work counts as complete. */
-    (void)stream->device->driver->wait(stream->queue, hd_stream_last_ticket(stream));
+    wait_quietly(stream);
     tidy(stream);
+}
+
+bool hd_reclaim_lingering(hd_device *device) {
+    if (atomic_load(&device->lingering) == 0)
+        return false;
+    visit_streams(device, finish);
+    return true;
 }
 
 void hd_finish_streams(hd_device *device) {
@@ -67,6 +83,8 @@ static void abandon_stream(hd_object *object) {
     hd_stream *stream = (hd_stream *)object;
     if (!stream->queue)
         return;
+    if (stream->is_borrowed)
+        wait_quietly(stream);
     hd_hold(object);
     drain(stream);
     tidy(stream);
@@ -87,13 +105,18 @@ static void destroy_stream(hd_object *object) {
 
 const hd_class hd_stream_class = {.name = "stream", .abandon = abandon_stream, .destroy = destroy_stream};
 
-static hd_status create_stream(hd_device *device, hd_stream **stream) {
+hd_stream *hd_begin_stream(hd_device *device) {
+    hd_sweep_streams(device);
     hd_stream *made = hd_object_create(&hd_stream_class, sizeof *made, &device->object);
-    if (!made)
-        return HD_ERR_MEMORY;
-    made->device = device;
-    made->submit_lock = made->ledger.lock = HD_NEW_MUTEX;
-    const hd_status status = device->driver->open_queue(device->handle, &made->queue);
+    if (made) {
+        made->device = device;
+        made->submit_lock = made->ledger.lock = HD_NEW_MUTEX;
+    }
+    return made;
+}
+
+hd_status hd_complete_stream(hd_stream *made, hd_status status, hd_stream **stream) {
+    hd_device *device = made->device;
     if (status == HD_OK) {
         hd_lock(&device->streams_lock);
         made->link = &device->streams;
@@ -105,6 +128,13 @@ static hd_status create_stream(hd_device *device, hd_stream **stream) {
     }
     *stream = hd_keep_if_ok(made, status);
     return status;
+}
+
+static hd_status create_stream(hd_device *device, hd_stream **stream) {
+    hd_stream *made = hd_begin_stream(device);
+    if (!made)
+        return HD_ERR_MEMORY;
+    return hd_complete_stream(made, device->driver->open_queue(device->handle, &made->queue), stream);
 }
 
 hd_status hd_create_default_stream(hd_device *device) {
@@ -121,7 +151,6 @@ hd_status hd_stream_create_sized(hd_device *device, const hd_stream_desc *desc, 
     hd_stream_desc own;
     HD_TRY(hd_read_desc(&own, sizeof own, desc, desc_size));
     HD_TRY(hd_require_zero(own.reserved, "descriptor"));
-    hd_sweep_streams(device);
     return create_stream(device, stream);
 }
 

@@ -13,6 +13,7 @@ struct hd_stream {
     _Atomic hd_ticket submitted;
     hd_ledger ledger;
     atomic_bool is_draining; /* abandoned, and held until its work is complete */
+    bool is_borrowed;        /* the user may destroy its native handle as soon as it is abandoned */
     hd_stream *next, **link; /* in the device's list */
 };
 
@@ -27,12 +28,20 @@ static inline hd_ticket hd_stream_last_ticket(const hd_stream *stream) {
 }
 
 /* Each of these three also frees what completed work was the last to hold. */
-bool hd_stream_has_reached(hd_stream *stream, hd_ticket ticket);
+bool hd_stream_has_reached(hd_stream *stream, hd_ticket ticket); /* as far as the driver knows */
 hd_status hd_stream_reach(hd_stream *stream, hd_ticket ticket);
 hd_status hd_stream_reach_and_report(hd_stream *stream, hd_ticket ticket);
 
 /* Frees the device's lingering objects whose work is complete. */
 void hd_sweep_streams(hd_device *device);
+
+/* Waits for all work on the device, if that would free anything. Returns whether it did. */
+bool hd_reclaim_lingering(hd_device *device);
+
+/* A stream is made in two steps, between which the caller opens its queue. The first gives NULL when memory
+ * runs out. The second takes the status of that opening, and returns it. */
+hd_stream *hd_begin_stream(hd_device *device);
+hd_status hd_complete_stream(hd_stream *made, hd_status status, hd_stream **stream);
 
 hd_status hd_create_default_stream(hd_device *device);
 /* Waits for the work of an abandoned device, and lets go of its streams. */

@@ -1,14 +1,14 @@
 /* Uploads, downloads, copies and fills. */
 #include "runtime/buffer.h"
 #include "runtime/overlap.h"
-#include "runtime/stream.h"
+#include "runtime/route.h"
 #include "runtime/view.h"
 
 typedef enum direction { UPLOAD, DOWNLOAD } direction;
 typedef enum manner { BLOCKING, ASYNC } manner;
 
-static hd_region region_of(const hd_view *view) {
-    return (hd_region){&view->buffer->memory, view->offset, view->stride};
+static hd_place place_of(const hd_view *view) {
+    return (hd_place){view->buffer, view->offset, view->stride};
 }
 
 static hd_status check_source(const hd_view *view) {
@@ -29,14 +29,13 @@ static hd_status check_view(const hd_stream *stream, const hd_view *view, direct
     HD_TRY(way == UPLOAD ? check_destination(view) : check_source(view));
     if (view->buffer->device != stream->device)
         return HD_FAIL(HD_ERR_ARGUMENT, "the view is of another device than the stream");
-    return HD_OK;
+    return hd_check_device(stream->device);
 }
 
 /* ---- To and from the host ---- */
 
 static hd_status queue_host_copy(hd_stream *stream, const hd_view *view, const void *host, hd_dim stride,
-                                 direction way, hd_ticket *ticket) {
-    *ticket = hd_stream_last_ticket(stream);
+                                 direction way) {
     if (hd_dim_has_zero(view->size))
         return HD_OK;
     if (!host)
@@ -46,26 +45,26 @@ static hd_status queue_host_copy(hd_stream *stream, const hd_view *view, const v
         return HD_FAIL(HD_ERR_ARGUMENT, "the host strides %s run out of the address space",
                        hd_dim_text(stride).text);
 
-    const hd_region on_host = {.offset = (intptr_t)host, .stride = stride}, on_device = region_of(view);
-    const hd_command command = {.kind = HD_COMMAND_COPY,
-                                .transfer = {.to = way == UPLOAD ? on_device : on_host,
-                                             .from = way == UPLOAD ? on_host : on_device,
-                                             .size = view->size,
-                                             .element_bytes = view->type.size}};
+    const hd_place on_host = {.offset = (intptr_t)host, .stride = stride}, on_device = place_of(view);
+    const hd_route route = {.to = way == UPLOAD ? on_device : on_host,
+                            .from = way == UPLOAD ? on_host : on_device,
+                            .size = view->size,
+                            .element_bytes = view->type.size};
+    const hd_transfer transfer = hd_route_transfer(&route);
     bool overlaps = false;
-    HD_TRY(hd_find_overlap(&command.transfer, &overlaps));
+    HD_TRY(hd_find_overlap(&transfer, &overlaps));
     if (!overlaps)
-        return hd_stream_submit(stream, &command, (hd_object *[]){&view->buffer->object}, 1, ticket);
+        return hd_route_copy(stream, &route);
     /* Code that wraps its memory where the device allows, and transfers it in any case, is right. */
-    if (hd_is_identity(&command.transfer))
+    if (hd_is_identity(&transfer))
         return HD_OK;
     return HD_FAIL(HD_ERR_ARGUMENT, "the host memory and the view overlap: they share bytes");
 }
 
 static hd_status exchange(hd_stream *stream, const hd_view *view, const void *host, hd_dim stride,
                           direction way, manner how) {
-    hd_ticket ticket = 0;
-    HD_TRY(queue_host_copy(stream, view, host, stride, way, &ticket));
+    HD_TRY(queue_host_copy(stream, view, host, stride, way));
+    const hd_ticket ticket = hd_stream_last_ticket(stream);
     if (how == ASYNC)
         return HD_OK;
     if (way == DOWNLOAD)
@@ -138,24 +137,21 @@ static hd_status check_copy(const hd_stream *stream, const hd_view *to, const hd
                        hd_dim_text(to->size).text, hd_dim_text(from->size).text);
     if (stream->device != to->buffer->device && stream->device != from->buffer->device)
         return HD_FAIL(HD_ERR_ARGUMENT, "the stream is of neither view's device");
-    if (to->buffer->device->driver != from->buffer->device->driver)
-        return HD_FAIL(HD_ERR_UNSUPPORTED, "there is no way to copy from a %s device to a %s device",
-                       from->buffer->device->info.kind, to->buffer->device->info.kind);
-    return HD_OK;
+    HD_TRY(hd_check_device(to->buffer->device));
+    return hd_check_device(from->buffer->device);
 }
 
 hd_status hd_copy(hd_stream *stream, hd_view to, hd_view from) {
     HD_TRY(check_copy(stream, &to, &from));
     if (hd_dim_has_zero(to.size))
         return HD_OK;
-    const hd_command command = {.kind = HD_COMMAND_COPY,
-                                .transfer = {region_of(&to), region_of(&from), to.size, to.type.size}};
+    const hd_route route = {place_of(&to), place_of(&from), to.size, to.type.size};
+    const hd_transfer transfer = hd_route_transfer(&route);
     bool overlaps = false;
-    HD_TRY(hd_find_overlap(&command.transfer, &overlaps));
+    HD_TRY(hd_find_overlap(&transfer, &overlaps));
     if (overlaps)
         return HD_FAIL(HD_ERR_ARGUMENT, "the destination and the source overlap: they share bytes");
-    return hd_stream_submit(stream, &command, (hd_object *[]){&to.buffer->object, &from.buffer->object}, 2,
-                            NULL);
+    return hd_route_copy(stream, &route);
 }
 
 hd_status hd_fill(hd_stream *stream, hd_view view, const void *element) {
@@ -164,8 +160,10 @@ hd_status hd_fill(hd_stream *stream, hd_view view, const void *element) {
         return HD_FAIL(HD_ERR_ARGUMENT, "the pointer to the element is NULL");
     if (hd_dim_has_zero(view.size))
         return HD_OK;
-    const hd_command command = {
-        .kind = HD_COMMAND_FILL,
-        .transfer = {region_of(&view), {.offset = (intptr_t)element}, view.size, view.type.size}};
+    const hd_command command = {.kind = HD_COMMAND_FILL,
+                                .transfer = {{&view.buffer->memory, view.offset, view.stride},
+                                             {.offset = (intptr_t)element},
+                                             view.size,
+                                             view.type.size}};
     return hd_stream_submit(stream, &command, (hd_object *[]){&view.buffer->object}, 1, NULL);
 }

@@ -20,9 +20,11 @@ typedef struct hd_variant {
 
 static const hd_facts no_facts;
 
-hd_facts hd_likely_facts(const hd_signature *signature, hd_dim group) {
+hd_facts hd_likely_facts(const hd_signature *signature, bool is_gpu, hd_dim group) {
     hd_facts facts = {.flags = HD_FACT_SMALL_RANGE | HD_FACT_NO_OVERLAP};
-    hd_note_group(signature, group, &facts);
+    if (is_gpu)
+        facts.flags |= HD_FACT_ALIGNED | HD_FACT_ONE_GRID;
+    hd_note_group(signature, is_gpu, group, &facts);
     for (uint32_t i = 0; i < signature->slot_count; i++)
         if (signature->slots[i].kind == HD_SLOT_VIEW)
             facts.unit_strides |= (uint64_t)1 << i;
@@ -32,7 +34,7 @@ hd_facts hd_likely_facts(const hd_signature *signature, hd_dim group) {
 static size_t bucket_of(const hd_facts *facts) {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
     uint64_t hash =
-        (facts->unit_strides << 24) + (facts->group[0] << 12) + (facts->group[1] << 2) + facts->flags;
+        (facts->unit_strides << 27) + (facts->group[0] << 16) + (facts->group[1] << 5) + facts->flags;
     for (uint64_t left = facts->specialized; left != 0; left &= left - 1)
         hash = hash * golden_ratio + facts->values[__builtin_ctzll(left)];
     return (size_t)((hash * golden_ratio) >> 32) * HD_VARIANT_BUCKETS >> 32;
@@ -70,7 +72,8 @@ static hd_status build(const hd_variants *variants, variant *fresh) {
     hd_codec reader = hd_codec_reader(hd_bytes_span(&fresh->reply), &fresh->arena);
     hd_code_image(&reader, &fresh->image);
     HD_TRY(hd_compiler_check_reply(&reader));
-    return device->driver->load(device->handle, variants->signature, &fresh->image, &fresh->code);
+    return device->driver->load(device->handle, variants->signature, &fresh->facts, &fresh->image,
+                                &fresh->code);
 }
 
 /* Returns the variant if another thread makes it first. Otherwise `fresh` is this thread's to build. */

@@ -24,6 +24,6 @@ hd_status hd_variants_get(hd_variants *variants, const hd_facts *facts, const vo
 void hd_variants_free(hd_variants *variants);
 
 /* What a typical launch shows, but for its specialized values. */
-hd_facts hd_likely_facts(const hd_signature *signature, hd_dim group);
+hd_facts hd_likely_facts(const hd_signature *signature, bool is_gpu, hd_dim group);
 
 #endif

@@ -60,7 +60,7 @@ class Refusals(Case):
         self.refused(WRONG_USAGE, [*ASM, "--after", "flatten"], "--emit llvm")
 
     def test_what_this_version_lacks(self):
-        for kind in ("ptx", "opencl", "header", "bundle"):
+        for kind in ("opencl", "header", "bundle"):
             self.refused(FAILED, [*ASM, "--emit", kind], f"--emit {kind} is not available")
         self.refused(FAILED, [*ASM, "--depfile", "out.d"], "--depfile is not available")
 

@@ -57,6 +57,6 @@ else()
   heddle_misuse_test(misuse-c "${CMAKE_C_COMPILER}" c c11)
   heddle_misuse_test(misuse-cxx "${CMAKE_CXX_COMPILER}" c++ c++20)
   add_test(NAME host/exports COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DREADELF=${CMAKE_READELF}"
-    "-DLIBRARY=$<TARGET_FILE:heddle>" "-DHEADER=${PROJECT_SOURCE_DIR}/include/heddle/heddle.h"
+    "-DLIBRARY=$<TARGET_FILE:heddle>" "-DINCLUDE=${PROJECT_SOURCE_DIR}/include"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
 endif()

@@ -1,7 +1,8 @@
-# Checks that the library exports exactly what the header declares, and needs only the C library.
-# Takes NM, READELF, LIBRARY and HEADER.
-file(READ "${HEADER}" header)
-string(REGEX MATCHALL "\nHD_API [^(]*\\(" declared "${header}")
+# Checks that the library exports exactly what the headers declare, and needs only the C library.
+# Takes NM, READELF, LIBRARY and INCLUDE.
+file(READ "${INCLUDE}/heddle/heddle.h" header)
+file(READ "${INCLUDE}/heddle/cuda.h" cuda_header)
+string(REGEX MATCHALL "\nHD_API [^(]*\\(" declared "${header}${cuda_header}")
 list(TRANSFORM declared REPLACE ".*[ *](hd_[a-z_0-9]+)\\(" "\\1")
 list(SORT declared)
 

@@ -67,7 +67,9 @@ static hd_status read_and_map(hd_cpu_code *code, hd_arena *arena) {
     return map_image(code, &image);
 }
 
-hd_status hd_cpu_load(void *device, const hd_signature *signature, const hd_image *image, void **code) {
+hd_status hd_cpu_load(void *device, const hd_signature *signature, const hd_facts *facts,
+                      const hd_image *image, void **code) {
+    (void)facts;
     hd_cpu_code *loaded = malloc(sizeof *loaded);
     if (!loaded)
         return HD_FAIL_MEMORY("its code");

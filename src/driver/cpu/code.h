@@ -17,7 +17,8 @@ typedef struct hd_cpu_code {
     hd_announcement *announcement;
 } hd_cpu_code;
 
-hd_status hd_cpu_load(void *device, const hd_signature *signature, const hd_image *image, void **code);
+hd_status hd_cpu_load(void *device, const hd_signature *signature, const hd_facts *facts,
+                      const hd_image *image, void **code);
 void hd_cpu_unload(void *device, void *code);
 
 #endif

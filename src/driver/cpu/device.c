@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-enum { WARP_SIZE = 32, MAX_SHARED_BYTES = 1 << 20, LOWEST_LEVEL = 2, HIGHEST_LEVEL = 4 };
+enum { WARP_SIZE = 32, MAX_SHARED_BYTES = 1 << 20, LINE_BYTES = 64 };
+enum { LOWEST_LEVEL = 2, FIRST_LEVEL_WITH_F16 = 3, HIGHEST_LEVEL = 4 };
 
 static const char *const archs[] = {[2] = "x86-64-v2", [3] = "x86-64-v3", [4] = "x86-64-v4"};
 
@@ -32,6 +33,15 @@ static hd_status list_devices(hd_arena *arena, hd_device_info **devices, uint32_
         .max_argument_bytes = HD_MAX_ARGUMENT_BYTES,
         .memory_bytes = hd_memory_bytes(),
         .shares_host_memory = true,
+        .shared_bytes_per_unit = MAX_SHARED_BYTES,
+        .l2_cache_bytes = hd_l2_cache_bytes(),
+        .pitch_alignment = LINE_BYTES,
+        .threads_per_unit = HD_MAX_GROUP_THREADS,
+        .has_f16 = level >= FIRST_LEVEL_WITH_F16,
+        .has_f64 = true,
+        .has_atomics64 = true,
+        .has_managed_memory = true,
+        .has_preemption = true,
     };
     *devices = info;
     *count = 1;
@@ -85,6 +95,7 @@ static hd_status open_device(const hd_option *options, size_t option_count, hd_d
             return HD_FAIL(HD_ERR_ARGUMENT, "cpu has no option '%s'; it has threads, priority, isa and facts",
                            option.key);
     }
+    info->has_f16 = info->arch != archs[LOWEST_LEVEL];
     return hd_cpu_scheduler_open(info->compute_units, niceness, device);
 }
 
@@ -93,6 +104,7 @@ const hd_driver hd_cpu_driver = {
     .list = list_devices,
     .open = open_device,
     .close = hd_cpu_scheduler_close,
+    .free_bytes = hd_cpu_free_bytes,
     .allocate = hd_cpu_allocate,
     .adopt = hd_cpu_adopt,
     .free_memory = hd_cpu_free_memory,

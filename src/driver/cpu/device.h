@@ -5,7 +5,6 @@
  *   code.c    loads an image
  *   queue.c   a stream's commands, in order, and the workers' loop over the queues
  *   job.c     what one command is made of, and how a thread runs a part of it
- *   copy.c    copies and fills, cut into tiles
  *   tiles.c   shares one job's tiles among threads
  *   pool.c    the worker threads, and how they sleep and wake */
 #ifndef HD_DRIVER_CPU_DEVICE_H

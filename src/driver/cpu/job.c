@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/stack.h"
+#include "driver/fault.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -168,7 +169,6 @@ void hd_job_run(const hd_job *job, hd_tiles *tiles, hd_runner *runner, hd_job_ou
 }
 
 static void describe_failure(const hd_cpu_code *code, const hd_job_outcome *outcome, hd_bytes *message) {
-    const hd_fault_record *fault = &outcome->fault;
     const uint64_t missing_bytes = atomic_load(&outcome->missing_bytes);
     if (missing_bytes != 0)
         hd_bytes_print(message,
@@ -176,11 +176,7 @@ static void describe_failure(const hd_cpu_code *code, const hd_job_outcome *outc
                        " bytes of shared and private data that each worker needs",
                        code->signature->name, missing_bytes);
     else
-        hd_bytes_print(message, "%s, in thread (%" PRId64 ", %" PRId64 ", %" PRId64 ") of kernel '%s'",
-                       fault->site <= code->image->fault_site_count
-                           ? code->image->fault_sites[fault->site - 1]
-                           : "an unknown fault",
-                       fault->thread.x, fault->thread.y, fault->thread.z, code->signature->name);
+        hd_describe_fault(&outcome->fault, code->signature, code->image, message);
 }
 
 hd_status hd_job_finish(const hd_job *job, hd_job_outcome *outcome, hd_bytes *message) {

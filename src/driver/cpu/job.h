@@ -2,8 +2,8 @@
 #ifndef HD_DRIVER_CPU_JOB_H
 #define HD_DRIVER_CPU_JOB_H
 
+#include "driver/copy.h"
 #include "driver/cpu/code.h"
-#include "driver/cpu/copy.h"
 #include "driver/cpu/tiles.h"
 
 enum { HD_MAX_JOB_PAYLOAD = HD_MAX_ARGUMENT_BYTES };

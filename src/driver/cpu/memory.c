@@ -1,6 +1,7 @@
 #include "driver/cpu/memory.h"
 
 #include "base/error.h"
+#include "base/machine.h"
 #include "base/pages.h"
 
 #include <inttypes.h>
@@ -31,8 +32,9 @@ static bool allocate_small(uint64_t size, hd_memory *memory) {
     return data != NULL;
 }
 
-hd_status hd_cpu_allocate(void *device, uint64_t size, hd_memory *memory) {
+hd_status hd_cpu_allocate(void *device, hd_memory_kind kind, uint64_t size, hd_memory *memory) {
     (void)device;
+    (void)kind;
     if (size >= LARGE_BYTES ? allocate_large(size, memory) : allocate_small(size, memory))
         return HD_OK;
     return HD_FAIL(HD_ERR_MEMORY, "out of memory for a buffer of %" PRIu64 " bytes", size);
@@ -42,11 +44,7 @@ hd_status hd_cpu_adopt(void *device, hd_memory_kind kind, const void *pointer, i
                        hd_memory *memory) {
     (void)device;
     (void)kind;
-    int64_t start = 0, end = 0;
-    if (__builtin_add_overflow((intptr_t)pointer, offset, &start) || start < 0 ||
-        __builtin_add_overflow(start, size, &end))
-        return HD_FAIL(HD_ERR_ARGUMENT, "the memory at %p runs out of the address space", pointer);
-    *memory = (hd_memory){.address = (uint64_t)start, .size = size};
+    *memory = (hd_memory){.address = (uintptr_t)pointer + (uint64_t)offset, .size = size};
     return HD_OK;
 }
 
@@ -58,4 +56,10 @@ void hd_cpu_free_memory(void *device, const hd_memory *memory) {
     } else {
         free(memory->allocation);
     }
+}
+
+hd_status hd_cpu_free_bytes(void *device, uint64_t *bytes) {
+    (void)device;
+    *bytes = hd_available_memory_bytes();
+    return HD_OK;
 }

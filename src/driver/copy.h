@@ -1,6 +1,7 @@
-/* Copies and fills with any strides, cut into tiles that threads can run independently. */
-#ifndef HD_DRIVER_CPU_COPY_H
-#define HD_DRIVER_CPU_COPY_H
+/* Copies and fills with any strides: reduced to their fewest axes, and for the host's processor, cut into
+ * tiles that threads can run independently. */
+#ifndef HD_DRIVER_COPY_H
+#define HD_DRIVER_COPY_H
 
 #include "driver/driver.h"
 

@@ -1,4 +1,4 @@
-#include "driver/cpu/copy.h"
+#include "driver/copy.h"
 
 #include <string.h>
 

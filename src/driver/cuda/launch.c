@@ -1,0 +1,171 @@
+#include "driver/cuda/launch.h"
+
+#include "driver/cuda/code.h"
+#include "format/ptx_image.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { WARP_THREADS = 32, FEWEST_USUAL_THREADS = 64 };
+
+static int64_t smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static int64_t divide_up(int64_t count, int64_t size) {
+    return count <= size ? 1 : (count - 1) / size + 1;
+}
+
+static int64_t volume(hd_dim dim) {
+    return dim.x * dim.y * dim.z;
+}
+
+/* ---- Blocks ---- */
+
+/* A warp runs along x, where its accesses coalesce, and further warps take the next rows. */
+static hd_dim choose_block(const hd_device_info *card, const hd_cuda_code *code, hd_dim range) {
+    int64_t threads = code->usual_threads;
+    /* A small range is spread over all multiprocessors. */
+    while (threads % (2 * (int64_t)FEWEST_USUAL_THREADS) == 0 &&
+           volume(range) < threads * card->compute_units)
+        threads /= 2;
+    if (range.y == 1 && range.z == 1)
+        return (hd_dim){smaller(threads, range.x), 1, 1};
+    hd_dim block = {.x = smaller(smaller(WARP_THREADS, threads), range.x)};
+    block.y = smaller(threads / block.x, range.y);
+    block.z = smaller(smaller(threads / (block.x * block.y), range.z), card->max_group_size.z);
+    block.x = smaller(block.x * (threads / volume(block)), range.x);
+    return block;
+}
+
+static hd_dim shrink_block(const hd_cuda_code *code, hd_dim block, hd_dim range) {
+    block = (hd_dim){smaller(block.x, range.x), smaller(block.y, range.y), smaller(block.z, range.z)};
+    while (volume(block) > code->max_threads && volume(block) > 1) {
+        int64_t *outermost = block.y > 1 ? &block.y : &block.x;
+        outermost = block.z > 1 ? &block.z : outermost;
+        *outermost /= 2;
+    }
+    return block;
+}
+
+static hd_status find_block(const hd_cuda_device *device, const hd_dispatch *launch, hd_dim *block) {
+    const hd_cuda_code *code = launch->code;
+    if (!code->takes_any_block)
+        *block = launch->group;
+    else if (launch->group.x == 0)
+        *block = choose_block(&device->info, code, launch->range);
+    else
+        *block = shrink_block(code, launch->group, launch->range);
+    if (volume(*block) <= code->max_threads)
+        return HD_OK;
+    return HD_FAIL(HD_ERR_UNSUPPORTED,
+                   "with %" PRIu32 " registers a thread, its groups hold at most %" PRIu32
+                   " threads on %s, not %" PRId64,
+                   code->registers, code->max_threads, device->info.selector, volume(*block));
+}
+
+/* ---- Shared memory ---- */
+
+/* Gives the launch's dynamic bytes, and opts in to them if they are many. */
+static hd_status reserve_shared(hd_cuda_device *device, const hd_dispatch *launch, unsigned *dynamic_bytes) {
+    hd_cuda_code *code = (hd_cuda_code *)launch->code;
+    const uint64_t total = launch->shared_bytes + code->moved_shared_bytes + code->static_shared_bytes;
+    const uint64_t limit = device->info.max_shared_bytes + HD_PTX_COLLECTIVE_SHARED_BYTES;
+    *dynamic_bytes = (unsigned)launch->shared_bytes + code->moved_shared_bytes;
+    if (total <= HD_PTX_MAX_STATIC_SHARED_BYTES)
+        return HD_OK;
+    if (total > limit)
+        return HD_FAIL(HD_ERR_UNSUPPORTED,
+                       "with padding, its %" PRIu64 " bytes of shared memory are past the limit of %" PRIu64
+                       " on %s",
+                       total, limit, device->info.selector);
+    if (atomic_load(&code->has_large_shared))
+        return HD_OK;
+    HD_TRY(CU_CALL(device, cuFuncSetAttribute, code->function,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                   (int)(limit - code->static_shared_bytes)));
+    atomic_store(&code->has_large_shared, true);
+    return HD_OK;
+}
+
+/* ---- Launching ---- */
+
+static void bind_arguments(uint8_t *block, const hd_dispatch *launch) {
+    if (launch->arguments.size > 0)
+        memcpy(block, launch->arguments.data, launch->arguments.size);
+    for (uint32_t i = 0; i < launch->binding_count; i++) {
+        uint64_t address = 0;
+        memcpy(&address, block + launch->bindings[i].at, sizeof address);
+        address += launch->bindings[i].memory->device_address;
+        memcpy(block + launch->bindings[i].at, &address, sizeof address);
+    }
+}
+
+/* Moves to the next grid along one axis, or back to the first. */
+static bool step(int64_t *first, int64_t groups, int64_t most) {
+    *first = groups - *first > most ? *first + most : 0;
+    return *first != 0;
+}
+
+hd_status hd_cuda_launch(hd_cuda_device *device, cu_stream stream, const hd_dispatch *launch,
+                         const hd_cuda_fault_slot *faults, hd_ticket ticket) {
+    const hd_cuda_code *code = launch->code;
+    const hd_dim range = launch->range, most = device->info.max_group_count;
+    hd_dim block;
+    unsigned shared_bytes = 0;
+    HD_TRY(find_block(device, launch, &block));
+    HD_TRY(reserve_shared(device, launch, &shared_bytes));
+
+    _Alignas(HD_ARGUMENT_ALIGNMENT) uint8_t arguments[HD_PTX_MAX_ARGUMENT_BYTES];
+    bind_arguments(arguments, launch);
+    const hd_dim groups = {divide_up(range.x, block.x), divide_up(range.y, block.y),
+                           divide_up(range.z, block.z)};
+    hd_ptx_launch header = {.range = range,
+                            .groups = groups,
+                            .dynamic_shared_bytes = launch->shared_bytes,
+                            .fault = (uintptr_t)faults->record,
+                            .serial = hd_cuda_serial(&code->source, ticket)};
+    void *parameters[] = {&header, arguments};
+    hd_dim *first = &header.first_group;
+    do {
+        HD_TRY(CU_CALL(device, cuLaunchKernel, code->function, (unsigned)smaller(groups.x - first->x, most.x),
+                       (unsigned)smaller(groups.y - first->y, most.y),
+                       (unsigned)smaller(groups.z - first->z, most.z), (unsigned)block.x, (unsigned)block.y,
+                       (unsigned)block.z, shared_bytes, stream, parameters, NULL));
+    } while (step(&first->x, groups.x, most.x) || step(&first->y, groups.y, most.y) ||
+             step(&first->z, groups.z, most.z));
+    return HD_OK;
+}
+
+/* ---- Occupancy ---- */
+
+static hd_status measure(hd_cuda_device *device, const hd_dispatch *launch, hd_kernel_usage *usage) {
+    const hd_cuda_code *code = launch->code;
+    uint32_t local_bytes = 0, constant_bytes = 0;
+    unsigned shared_bytes = 0;
+    int blocks = 0, best_threads = 0;
+    HD_TRY(find_block(device, launch, &usage->group));
+    HD_TRY(reserve_shared(device, launch, &shared_bytes));
+    HD_TRY(hd_cuda_function_attribute(device, code, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &local_bytes));
+    HD_TRY(hd_cuda_function_attribute(device, code, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, &constant_bytes));
+    HD_TRY(CU_CALL(device, cuOccupancyMaxPotentialBlockSize, &blocks, &best_threads, code->function, NULL,
+                   shared_bytes, (int)code->max_threads));
+    if (usage->group.x == 0)
+        usage->group = (hd_dim){best_threads > 0 ? best_threads : 1, 1, 1};
+    HD_TRY(CU_CALL(device, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, code->function,
+                   (int)volume(usage->group), shared_bytes));
+    usage->shared_bytes = (uint64_t)code->static_shared_bytes + code->moved_shared_bytes;
+    usage->local_bytes = local_bytes;
+    usage->constant_bytes = constant_bytes;
+    usage->registers = code->registers;
+    usage->max_group_threads = code->max_threads;
+    usage->best_group_threads = (uint32_t)best_threads;
+    usage->groups_per_unit = (uint32_t)blocks;
+    usage->occupancy = (double)(blocks * volume(usage->group)) / device->info.threads_per_unit;
+    return HD_OK;
+}
+
+hd_status hd_cuda_measure(void *device, const hd_dispatch *launch, hd_kernel_usage *usage) {
+    HD_TRY(hd_cuda_enter(device));
+    return hd_cuda_leave(device, measure(device, launch, usage));
+}
