@@ -90,11 +90,10 @@ static code_cost heddle_cost(hd_context *context, const bench_workload *workload
     bench_job job = bench_job_make(workload, workload->small_size);
     hd_program *program = bench_create_program(context, workload->name, index_type);
     const hd_emit_desc desc = {
-        .archs = (const char *const[]){ARCH, NULL}, .group = job.group, .format = HD_EMIT_ASM};
+        .archs = (const char *const[]){ARCH, NULL}, .group = job.group, .format = HD_EMIT_PTX};
     hd_blob *ptx;
     HD_CHECK(hd_program_emit(program, &desc, &ptx));
-    const char *start = strstr(hd_blob_data(ptx), ".version");
-    const code_cost cost = assemble(start ? start : hd_blob_data(ptx));
+    const code_cost cost = assemble(hd_blob_data(ptx));
     HD_RELEASE(ptx, program);
     bench_job_free(&job);
     return cost;

@@ -26,7 +26,7 @@ typedef void bench_function(const bench_value *args);
 
 typedef struct bench_workload {
     const char *name;
-    int32_t size, small_size; /* what `describe` is given */
+    int32_t size, card_size, small_size; /* what `describe` is given: for a CPU, a GPU and a check */
     void (*describe)(bench_job *job, int32_t size);
     bench_function *reference; /* plain and in double precision */
     bench_function *loop;      /* the OpenMP peer */

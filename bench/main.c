@@ -13,7 +13,7 @@ static _Noreturn void exit_with_usage(int status) {
     FILE *stream = status == EXIT_SUCCESS ? stdout : stderr;
     fputs("usage: ./dev bench [--device SELECTOR] [--rounds N] [--small] [PART...]\n"
           "\n"
-          "  --device SELECTOR  Heddle's device (default: cpu)\n"
+          "  --device SELECTOR  Heddle's device (default: cpu); cuda is timed against nvcc\n"
           "  --rounds N         take the best of N rounds (default: 9)\n"
           "  --small            only verify results, on small inputs\n"
           "\n"
@@ -102,24 +102,50 @@ static const bench_workload **choose_workloads(char *const *parts, size_t *count
     return chosen;
 }
 
-static void measure_times(const bench_plan *plan, char *const *parts) {
-    static bench_peers peers;
-    bench_open_heddle(&peers, plan->selector);
-    bench_open_opencl(&peers);
-    bench_open_openmp(&peers);
-    print_setting(plan, &peers);
+static void measure_processor(const bench_plan *plan, bench_peers *peers, char *const *parts) {
+    bench_open_opencl(peers);
+    bench_open_openmp(peers);
+    print_setting(plan, peers);
 
     size_t count;
     const bench_workload **chosen = choose_workloads(parts, &count);
     if (count > 0)
-        bench_measure_kernels(plan, &peers, chosen, count);
+        bench_measure_kernels(plan, peers, chosen, count);
     free(chosen);
     if (is_chosen(parts, "launch"))
-        bench_measure_launches(plan, &peers);
+        bench_measure_launches(plan, peers);
     if (is_chosen(parts, "cold"))
-        bench_measure_cold_starts(plan, &peers);
+        bench_measure_cold_starts(plan, peers);
     if (is_chosen(parts, "memory"))
         bench_measure_memory(plan);
+}
+
+static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts) {
+    if (*parts && (is_chosen(parts, "cold") || is_chosen(parts, "memory")))
+        bench_fail("the parts cold and memory are for the cpu device");
+    bench_open_card(&plan, peers);
+
+    size_t count;
+    const bench_workload **chosen = choose_workloads(parts, &count);
+    if (count > 0)
+        bench_measure_card_kernels(&plan, peers, chosen, count);
+    free(chosen);
+    if (is_chosen(parts, "launch"))
+        bench_measure_card_launches(&plan, peers);
+    bench_close_nvcc();
+}
+
+static void measure_times(const bench_plan *plan, char *const *parts) {
+    static bench_peers peers;
+    bench_open_heddle(&peers, plan->selector);
+    hd_device *device = peers.items[0].state;
+    hd_device_info info;
+    HD_CHECK(hd_device_get_info(device, &info));
+    if (strcmp(info.kind, "cuda") == 0)
+        measure_card(*plan, &peers, parts);
+    else
+        measure_processor(plan, &peers, parts);
+    HD_RELEASE(device);
 }
 
 static void measure_code(char *const *parts) {

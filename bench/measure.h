@@ -7,7 +7,8 @@
 typedef struct bench_plan {
     const char *selector; /* Heddle's device */
     int rounds;
-    bool is_small; /* check that everything works, at sizes whose times mean nothing */
+    bool is_small;       /* check that everything works, at sizes whose times mean nothing */
+    bool is_test_driver; /* the CUDA driver is the interpreter in tests/, whose times are never shown */
 } bench_plan;
 
 void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
@@ -16,6 +17,12 @@ void bench_measure_launches(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_memory(const bench_plan *plan);
 void bench_measure_code(const bench_workload *const *chosen, size_t count);
+
+/* For Heddle's cuda device. bench_open_card adds its peer, prints the setting, and fits the plan to it. */
+void bench_open_card(bench_plan *plan, bench_peers *peers);
+void bench_measure_card_kernels(const bench_plan *plan, const bench_peers *peers,
+                                const bench_workload *const *chosen, size_t count);
+void bench_measure_card_launches(const bench_plan *plan, const bench_peers *peers);
 
 /* The parts that need a fresh process start this program again, with one of these as its first argument. */
 #define BENCH_COLD_CHILD "--cold-start-child"

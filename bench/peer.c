@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef BENCH_HAS_OPENCL
+void bench_open_opencl(bench_peers *peers) {
+    (void)peers;
+}
+#endif
+
 const bench_peer *bench_find_peer(const bench_peers *peers, const char *name) {
     for (size_t i = 0; i < peers->count; i++)
         if (strcmp(peers->items[i].name, name) == 0)

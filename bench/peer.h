@@ -1,4 +1,4 @@
-/* A way to run a job: Heddle, one OpenCL runtime, or OpenMP. A peer stays open until the process ends. */
+/* A way to run a job: Heddle, one OpenCL runtime, OpenMP, or nvcc. */
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
@@ -10,6 +10,11 @@ enum { BENCH_MAX_PEERS = 16, BENCH_MAX_INDEX_TYPES = 2 };
 
 typedef struct bench_peer bench_peer;
 
+/* The seconds from the start of a run of launches to the return of the last, and to the end of their work. */
+typedef struct bench_burst {
+    double until_queued, until_done;
+} bench_burst;
+
 /* A task is a job made ready on one peer, with buffers of its own. */
 typedef struct bench_peer_kind {
     size_t index_type_count;
@@ -19,6 +24,7 @@ typedef struct bench_peer_kind {
     void (*run)(void *task); /* launches and waits */
     void (*fetch)(void *task, size_t arg_index, void *result);
     void (*discard)(void *task);
+    bench_burst (*run_burst)(void *task, size_t launches); /* only of the peers that run on a card */
 } bench_peer_kind;
 
 struct bench_peer {
@@ -36,11 +42,15 @@ typedef struct bench_peers {
 #define BENCH_HEDDLE "Heddle"
 #define BENCH_POCL "PoCL"
 #define BENCH_INTEL "Intel"
+#define BENCH_NVCC "nvcc"
 
 /* Each appends the peers that it finds. Heddle's `state` is its hd_device. */
 void bench_open_heddle(bench_peers *peers, const char *selector);
 void bench_open_opencl(bench_peers *peers);
 void bench_open_openmp(bench_peers *peers);
+/* On the card of Heddle's cuda device. It loads machine code, unless `as_ptx`. */
+void bench_open_nvcc(bench_peers *peers, bool as_ptx);
+void bench_close_nvcc(void);
 
 /* One of the benchmark's kernel files, with index_t defined. */
 hd_program *bench_create_program(hd_context *context, const char *kernel, const char *index_type);

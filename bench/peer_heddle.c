@@ -56,6 +56,16 @@ static void run(void *opaque) {
     HD_CHECK(hd_stream_wait(task->stream));
 }
 
+static bench_burst run_burst(void *opaque, size_t launches) {
+    const heddle_task *task = opaque;
+    const double start = bench_seconds();
+    for (size_t i = 0; i < launches; i++)
+        HD_CHECK(hd_launch(task->stream, task->kernel, task->grid, task->args, task->arg_count));
+    const double queued = bench_seconds();
+    HD_CHECK(hd_stream_wait(task->stream));
+    return (bench_burst){queued - start, bench_seconds() - start};
+}
+
 static void fetch(void *opaque, size_t arg_index, void *result) {
     const heddle_task *task = opaque;
     const hd_view view = task->args[arg_index].as.view;
@@ -72,7 +82,8 @@ static void discard(void *opaque) {
 }
 
 void bench_open_heddle(bench_peers *peers, const char *selector) {
-    static const bench_peer_kind kind = {2, {"int", "int64_t"}, true, prepare, run, fetch, discard};
+    static const bench_peer_kind kind = {2,       {"int", "int64_t"}, true, prepare, run, fetch,
+                                         discard, run_burst};
     hd_context *context;
     hd_device *device;
     hd_device_info info;

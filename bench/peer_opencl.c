@@ -118,7 +118,7 @@ static opencl_runtime *open_runtime(cl_device_id device) {
 }
 
 static void add_platform(bench_peers *peers, cl_platform_id platform) {
-    static const bench_peer_kind kind = {2, {"int", "size_t"}, true, prepare, run, fetch, discard};
+    static const bench_peer_kind kind = {2, {"int", "size_t"}, true, prepare, run, fetch, discard, NULL};
     cl_device_id device;
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL) != CL_SUCCESS)
         return;

@@ -43,7 +43,7 @@ static void discard(void *opaque) {
 }
 
 void bench_open_openmp(bench_peers *peers) {
-    static const bench_peer_kind kind = {1, {""}, false, prepare, run, fetch, discard};
+    static const bench_peer_kind kind = {1, {""}, false, prepare, run, fetch, discard, NULL};
     int threads = 0;
 #pragma omp parallel reduction(+ : threads)
     threads++;

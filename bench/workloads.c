@@ -149,6 +149,8 @@ static void reference_nbody(const bench_value *args) {
     const ptrdiff_t n = args[2].i;
     const float *x = args[0].buffer, *y = x + n, *z = y + n, *mass = z + n;
     float *accel = args[1].buffer;
+    /* At a card's size, one core would take a minute. Smaller runs start no threads. */
+#pragma omp parallel for if (n > MEBI / 64)
     for (ptrdiff_t i = 0; i < n; i++) {
         double ax = 0, ay = 0, az = 0;
         for (ptrdiff_t j = 0; j < n; j++) {
@@ -302,20 +304,20 @@ static void describe_empty(bench_job *job, int32_t threads) {
 #define FUNCTIONS(name) describe_##name, reference_##name, bench_loop_##name
 
 const bench_workload bench_workloads[] = {
-    {"saxpy", 16 * MEBI, 4096, FUNCTIONS(saxpy), 1e-6, 0},
+    {"saxpy", 16 * MEBI, 64 * MEBI, 4096, FUNCTIONS(saxpy), 1e-6, 0},
     /* On the set's edge, one rounding changes the count. */
-    {"mandelbrot", 1024, 128, FUNCTIONS(mandelbrot), 0, 0.01},
-    {"blackscholes", 2 * MEBI, 4096, FUNCTIONS(blackscholes), 1e-4, 0},
-    {"nbody", 4096, 512, FUNCTIONS(nbody), 1e-4, 0},
-    {"sgemm", 1024, 64, FUNCTIONS(sgemm), 2e-4, 0},
-    {"stencil", 4096, 64, FUNCTIONS(stencil), 1e-6, 0},
-    {"transpose", 4096, 64, FUNCTIONS(transpose), 0, 0},
-    {"reduce", 16 * MEBI, 4096, FUNCTIONS(reduce), 1e-5, 0},
-    {"histogram", 16 * MEBI, 40000, FUNCTIONS(histogram), 0, 0},
-    {"spmv", MEBI / 2, 1024, FUNCTIONS(spmv), 1e-5, 0},
+    {"mandelbrot", 1024, 4096, 128, FUNCTIONS(mandelbrot), 0, 0.01},
+    {"blackscholes", 2 * MEBI, 16 * MEBI, 4096, FUNCTIONS(blackscholes), 1e-4, 0},
+    {"nbody", 4096, MEBI / 8, 512, FUNCTIONS(nbody), 1e-4, 0},
+    {"sgemm", 1024, 2048, 64, FUNCTIONS(sgemm), 2e-4, 0},
+    {"stencil", 4096, 8192, 64, FUNCTIONS(stencil), 1e-6, 0},
+    {"transpose", 4096, 8192, 64, FUNCTIONS(transpose), 0, 0},
+    {"reduce", 16 * MEBI, 64 * MEBI, 4096, FUNCTIONS(reduce), 1e-5, 0},
+    {"histogram", 16 * MEBI, 256 * MEBI, 40000, FUNCTIONS(histogram), 0, 0},
+    {"spmv", MEBI / 2, 4 * MEBI, 1024, FUNCTIONS(spmv), 1e-5, 0},
 };
 
 const size_t bench_workload_count = sizeof bench_workloads / sizeof *bench_workloads;
 
-const bench_workload bench_empty_workload = {"empty",          MEBI, GROUP, describe_empty, NULL,
+const bench_workload bench_empty_workload = {"empty",          MEBI, MEBI, GROUP, describe_empty, NULL,
                                              bench_loop_empty, 0,    0};

@@ -84,9 +84,9 @@ def assemble(ptxas: str, module: str, target: str) -> str | None:
 
 def check(heddle: str, ptxas: str, variant: Variant) -> list[Outcome]:
     # One run compiles for all targets, so that the source is parsed once.
-    command = [heddle, "compile", str(variant.file), variant.kernel, *variant.options, "--emit", "asm"]
+    command = [heddle, "compile", str(variant.file), variant.kernel, *variant.options, "--emit", "ptx"]
     text, problem = run(command + [word for target in CARDS for word in ("--arch", target)])
-    modules = re.split(rf"^(?:#|//) {variant.kernel} for sm_\d+\n", text, flags=re.MULTILINE)[1:]
+    modules = re.split(rf"^// {variant.kernel} for sm_\d+\n", text, flags=re.MULTILINE)[1:]
     if not problem and len(modules) != len(CARDS):
         problem = f"expected {len(CARDS)} modules, got {len(modules)}"
     outcomes = []
