@@ -1,6 +1,14 @@
 add_executable(heddle-example-saxpy saxpy_host.c)
 target_link_libraries(heddle-example-saxpy PRIVATE heddle heddle-strict)
 
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cublas AND TARGET CUDA::cudart)
+  add_executable(heddle-example-cublas cublas_host.c)
+  target_link_libraries(heddle-example-cublas PRIVATE heddle heddle-strict CUDA::cublas CUDA::cudart)
+else()
+  message(STATUS "The CUDA toolkit's cuBLAS was not found, so heddle-example-cublas is left out")
+endif()
+
 find_package(PNG QUIET)
 if(NOT PNG_FOUND)
   message(STATUS "libpng was not found, so heddle-demo is left out")
