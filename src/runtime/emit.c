@@ -123,6 +123,19 @@ static hd_status specialize(const emitter *self, hd_build_request *request, size
     return HD_OK;
 }
 
+/* For one architecture, the PTX of all kernels is one module. */
+static bool continues_module(const emitter *self, const hd_build_request *request) {
+    const char *const *archs = self->desc->archs;
+    return request->output == HD_OUTPUT_ASSEMBLY && is_ptx_arch(request->arch) &&
+           !(archs && archs[0] && archs[1]) && request->kernel.name != self->kernels[0].name;
+}
+
+static const char *after_ptx_header(const char *text) {
+    static const char last_line[] = ".address_size 64\n";
+    const char *found = strstr(text, last_line);
+    return found ? found + strlen(last_line) : text;
+}
+
 static hd_status emit_variant(const emitter *self, hd_build_request *request, size_t combination) {
     const char *comment = is_ptx_arch(request->arch) ? "//" : "#";
     hd_bytes_print(self->output, "%s%s %s for %s", self->output->size > 0 ? "\n" : "",
@@ -130,7 +143,8 @@ static hd_status emit_variant(const emitter *self, hd_build_request *request, si
     HD_TRY(specialize(self, request, combination));
     hd_bytes reply = {0};
     const hd_status status = hd_compiler_build(&self->program->context->compiler, request, &reply);
-    hd_bytes_append(self->output, reply.data, reply.size);
+    const char *text = hd_bytes_text(&reply);
+    hd_bytes_print(self->output, "%s", continues_module(self, request) ? after_ptx_header(text) : text);
     hd_bytes_free(&reply);
     return status == HD_OK && self->output->failed ? HD_FAIL_MEMORY("the output") : status;
 }

@@ -103,6 +103,91 @@ float __hd_cuda_own_cosf(float x) {
                                                                              : __hd_cuda_cosf(x);
 }
 
+/* ---- Where libclc is wrong: the sign of zero, NaN, subnormal floats, and the gamma function ---- */
+
+#define KEEP_ZERO(name)                                                                                      \
+    double __hd_cuda_own_##name(double x) {                                                                  \
+        return x == 0 ? x : __hd_cuda_##name(x);                                                             \
+    }
+
+KEEP_ZERO(atan)
+KEEP_ZERO(erf)
+KEEP_ZERO(expm1)
+KEEP_ZERO(sin)
+KEEP_ZERO(tan)
+
+int __hd_cuda_own_ilogb(double x) {
+    return __builtin_isnan(x) ? INT32_MIN : __hd_cuda_ilogb(x);
+}
+
+int __hd_cuda_own_ilogbf(float x) {
+    return __builtin_isnan(x) ? INT32_MIN : __hd_cuda_ilogbf(x);
+}
+
+float __hd_cuda_own_lgammaf(float x) {
+    return __builtin_isinf(x) ? __builtin_inff() : __hd_cuda_lgammaf(x);
+}
+
+static double power_of_two(int exponent, int lowest, int highest) {
+    exponent = exponent < lowest ? lowest : exponent > highest ? highest : exponent;
+    return __builtin_bit_cast(double, (uint64_t)(exponent + 1023) << 52);
+}
+
+float __hd_cuda_own_ldexpf(float x, int exponent) {
+    return (float)(x * power_of_two(exponent, -400, 400));
+}
+
+/* A step down stops 53 bits short, so that only the last product can round. */
+double __hd_cuda_own_ldexp(double x, int exponent) {
+    for (int step = 0; step < 2 && (exponent > 1023 || exponent < -1022); step++) {
+        x *= exponent > 0 ? 0x1p1023 : 0x1p-969;
+        exponent -= exponent > 0 ? 1023 : -969;
+    }
+    return x * power_of_two(exponent, -1022, 1023);
+}
+
+/* No float is subnormal as a double. */
+static bool is_tiny(float x) {
+    return __builtin_expect(__builtin_fabsf(x) < 0x1p-100F, false);
+}
+
+float __hd_cuda_own_fmodf(float x, float y) {
+    return is_tiny(x) || is_tiny(y) ? (float)__hd_cuda_fmod(x, y) : __hd_cuda_fmodf(x, y);
+}
+
+float __hd_cuda_own_remainderf(float x, float y) {
+    return is_tiny(x) || is_tiny(y) ? (float)__hd_cuda_remainder(x, y) : __hd_cuda_remainderf(x, y);
+}
+
+float __hd_cuda_own_erfcf(float x) {
+    return x > 9 ? (float)__hd_cuda_erfc(x) : __hd_cuda_erfcf(x);
+}
+
+/* exp(lgamma(x)) is accurate only where lgamma is small. So x is first walked to between 1 and 2, and the
+ * product of the steps is kept as the sum of two doubles. It is scaled, so as not to overflow. */
+double __hd_cuda_own_tgamma(double x) {
+    if (x < 0 && x == __builtin_floor(x))
+        return __builtin_nan("");
+    if (!(x < 172))
+        return x * __builtin_inf();
+    if (x < -190)
+        return __builtin_floor(x) == 2 * __builtin_floor(x / 2) ? 0.0 : -0.0;
+    const bool rises = x < 1;
+    const double scale = x < -1 || x > 100 ? 0x1p-400 : 1;
+    double high = scale, low = 0;
+    while (x < 1 || x > 2) {
+        const double factor = rises ? x++ : --x, product = high * factor;
+        low = low * factor + __builtin_fma(high, factor, -product);
+        high = product;
+    }
+    const double middle = __hd_cuda_exp(__hd_cuda_lgamma(x)), steps = high == 0 ? high : high + low;
+    return rises ? middle / steps * scale : middle * steps / scale;
+}
+
+float __hd_cuda_own_tgammaf(float x) {
+    return (float)__hd_cuda_own_tgamma(x);
+}
+
 /* ---- With fast math ---- */
 
 float __hd_cuda_fast_exp2f(float x) {

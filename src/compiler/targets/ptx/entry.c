@@ -84,6 +84,14 @@ void ptx_build_entry(compile_job *job) {
     LLVMBuildRetVoid(b);
 }
 
+/* With the kernel's name in front, the texts of several kernels can form one module. */
+void ptx_name_globals(compile_job *job) {
+    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
+        const char *name = ptx_name(job, job_text(job, "%s.%s", job->request->kernel.name, ir_name(global)));
+        LLVMSetValueName2(global, name, strlen(name));
+    }
+}
+
 /* ---- Positions ---- */
 
 static LLVMValueRef special_register(compile_job *job, const char *name, uint32_t axis, int64_t low,
@@ -202,9 +210,5 @@ void ptx_lower_positions(compile_job *job) {
         if (lowered)
             ir_replace(body.items[i],
                        LLVMBuildZExtOrBitCast(job->builder, lowered, LLVMTypeOf(body.items[i]), ""));
-    }
-    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
-        const char *name = ptx_name(job, ir_name(global));
-        LLVMSetValueName2(global, name, strlen(name));
     }
 }

@@ -42,6 +42,14 @@ static void choose_target(compile_job *job) {
 }
 
 static void optimize(compile_job *job) {
+    /* LLVM would rewrite a table of addresses as their distances from it, which PTX cannot express. It
+     * leaves alone a table whose address can be seen from outside. */
+    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
+        LLVMTypeRef type = LLVMGlobalGetValueType(global);
+        if (LLVMIsGlobalConstant(global) && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
+            LLVMGetElementType(type) == job->pointer)
+            LLVMSetLinkage(global, LLVMExternalLinkage);
+    }
     job_run_llvm(job, job->request->level == 1 ? "default<O1>" : "default<O3>");
 }
 
@@ -71,7 +79,7 @@ static const pass passes[] = {
     {"faults",       0, pass_lower_faults,         NULL},
     {"math",         0, pass_recognize_math,       NULL},
     {"fast-math",    0, pass_fast_math,            NULL},
-    {"arguments",    0, pass_bind_arguments,       "always-inline,globaldce,function(sroa<modify-cfg>)"},
+    {"arguments",    0, pass_bind_arguments,       "always-inline,globaldce,function(sroa<modify-cfg>,scalarizer)"},
     {"combine",      0, NULL,                      "function(early-cse," PASS_COMBINE ",sroa<modify-cfg>," CFG_CANONICAL_FORM ")"},
     {"alias-scopes", 1, pass_alias_scopes,         NULL},
     {"buffers",      1, ptx_describe_buffers,      NULL},
@@ -82,6 +90,7 @@ static const pass passes[] = {
     {"shared",       0, ptx_place_shared,          "function(infer-address-spaces)"},
     {"positions",    0, ptx_lower_positions,       "function(instsimplify,adce,simplifycfg)"},
     {"optimize",     1, optimize,                  NULL},
+    {"names",        0, ptx_name_globals,          NULL},
 };
 // clang-format on
 

@@ -30,6 +30,8 @@ void ptx_place_shared(compile_job *job);
 /* Wraps job->thread in the kernel that the driver starts, and gives positions their meaning. */
 void ptx_build_entry(compile_job *job);
 void ptx_lower_positions(compile_job *job);
+/* Gives all globals names that PTX allows. */
+void ptx_name_globals(compile_job *job);
 
 /* Calls a function of src/device/cuda, by its name without the prefix. */
 LLVMValueRef ptx_call_library(compile_job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
