@@ -10,15 +10,24 @@ find_program(HEDDLE_PYTHON python3 HINTS /usr/bin VALIDATOR heddle_python_has_nu
 
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 
-# heddle_conformance(SELECTOR [SLOW] [OPTION...]) runs the whole suite on one device.
+# heddle_use_test_driver(TEST [SETTINGS]) makes cuda the test's device, and the test driver its libcuda.so.1.
+function(heddle_use_test_driver test)
+  set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION HEDDLE_DEVICE=set:cuda
+    "HEDDLE_TEST_CUDA=set:${ARGN}" "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:heddle-test-cuda>")
+endfunction()
+
+# heddle_conformance(SELECTOR [SLOW] [CARD SETTINGS] [OPTION...]) runs the whole suite on one device.
 function(heddle_conformance selector)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SLOW" "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SLOW" "CARD" "")
   set(options ${arg_UNPARSED_ARGUMENTS})
-  string(JOIN "," name "conformance/${selector}" ${options})
+  string(JOIN "," name "conformance/${selector}" ${arg_CARD} ${options})
   list(TRANSFORM options PREPEND "--with=")
   add_test(NAME "${name}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND "${HEDDLE_PYTHON}" -B tests/conformance.py $<TARGET_FILE:heddle-cli> "${selector}" --tap ${options})
   set_tests_properties("${name}" PROPERTIES PROCESSORS ${cores})
+  if(selector MATCHES "^cuda")
+    heddle_use_test_driver("${name}" ${arg_CARD})
+  endif()
   if(arg_SLOW)
     set_tests_properties("${name}" PROPERTIES LABELS slow)
   endif()
@@ -31,14 +40,16 @@ function(heddle_python_test folder name)
   set_tests_properties("${folder}/${name}" PROPERTIES ENVIRONMENT "HEDDLE_CLI=$<TARGET_FILE:heddle-cli>")
 endfunction()
 
-foreach(name usage run numbers npy compile)
+foreach(name usage run numbers npy compile cuda)
   heddle_python_test(cli ${name})
 endforeach()
+set_property(TEST cli/cuda APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
 
 if(HEDDLE_SANITIZE)
   # The sanitizers are for the library and its clients, which borrow a plain compiler by $HEDDLE_COMPILER.
   set_target_properties(heddle-compiler PROPERTIES EXCLUDE_FROM_ALL ON)
   heddle_conformance(cpu SLOW)
+  heddle_conformance(cuda SLOW)
 else()
   foreach(isa x86-64-v2 x86-64-v3 x86-64-v4)
     heddle_conformance(cpu,isa=${isa})
@@ -48,15 +59,21 @@ else()
   heddle_conformance(cpu,facts=off)
   heddle_conformance(cpu SLOW -O1 --verify)
   heddle_conformance(cpu,threads=1 SLOW --verify)
+  heddle_conformance(cuda)
+  heddle_conformance(cuda,facts=off SLOW --verify)
+  heddle_conformance(cuda SLOW -O0 --verify)
+  heddle_conformance(cuda SLOW CARD sm=70,version=11000 --verify)
   heddle_python_test(compiler cpu_code)
   heddle_python_test(compiler refusals)
+  heddle_python_test(compiler process)
   heddle_python_test(harness harness)
 
   add_test(NAME examples/saxpy WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples" COMMAND heddle-example-saxpy)
-  set_tests_properties(examples/saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^6 9 12\n$")
+  set_tests_properties(examples/saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^6 9 12\n$" ENVIRONMENT HEDDLE_DEVICE=cpu)
   # These two verify their own results.
   if(TARGET heddle-demo)
     add_test(NAME examples/demo COMMAND heddle-demo)
+    set_tests_properties(examples/demo PROPERTIES ENVIRONMENT HEDDLE_DEVICE=cpu)
   endif()
   if(TARGET heddle-bench)
     add_test(NAME bench/small COMMAND heddle-bench --small)

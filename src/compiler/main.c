@@ -36,19 +36,34 @@ static void on_fatal_error(const char *reason) {
     die("LLVM gave up: ", reason);
 }
 
-static void on_signal(int number) {
-    if (number == SIGALRM)
+static volatile sig_atomic_t seconds_left;
+
+/* Each second of a request. Work that no one waits for ends, and takes a running Clang with it. */
+static void on_tick(int number) {
+    (void)number;
+    const int saved_errno = errno;
+    if (poll(&(struct pollfd){.fd = CLIENT, .events = POLLRDHUP}, 1, 0) > 0) {
+        (void)kill(-getpid(), SIGKILL);
+        _exit(1);
+    }
+    if (--seconds_left == 0)
         die("the compiler passed its time limit", "");
+    alarm(1);
+    errno = saved_errno;
+}
+
+static void on_crash(int number) {
     die("the compiler crashed with SIG", sigabbrev_np(number));
 }
 
-static void report_crashes(void) {
+static void install_handlers(void) {
     static char stack[1 << 16]; /* for when the crash is an overflow of the ordinary one */
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGALRM};
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
     (void)sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        (void)sigaction(signals[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK},
+        (void)sigaction(signals[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = SA_ONSTACK},
                         NULL);
+    (void)sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
     LLVMInstallFatalErrorHandler(on_fatal_error);
 }
 
@@ -68,7 +83,7 @@ static void refuse_request(compile_job *job, hd_span message) {
 }
 
 static int serve(void) {
-    report_crashes();
+    install_handlers();
     LLVMParseCommandLineOptions(COUNT_OF(llvm_options), llvm_options, NULL);
     const char *resources = find_resources();
     int error = 0;
@@ -82,7 +97,8 @@ static int serve(void) {
                 work = front_parse;
             if (header.build_id == hd_build_id && header.kind == HD_MESSAGE_BUILD)
                 work = targets_build;
-            alarm(HD_MAX_COMPILE_SECONDS);
+            seconds_left = HD_MAX_COMPILE_SECONDS;
+            alarm(1);
             const hd_message_kind kind = job_run(resources, work, hd_bytes_span(&request), &reply);
             alarm(0);
             error = hd_message_send(CLIENT, kind, hd_bytes_span(&reply), PATIENCE_MS);

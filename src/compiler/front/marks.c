@@ -81,6 +81,11 @@ kernel_list front_take_marks(compile_job *job) {
         if (index < kernels.count)
             kernels.items[index].specialized = specialized;
     }
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(job->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+        LLVMSetLinkage(alias, LLVMInternalLinkage);
+    }
     for (LLVMValueRef global = LLVMGetFirstGlobal(job->module), next; global; global = next) {
         next = LLVMGetNextGlobal(global);
         /* Clang takes the section of a shared variable at file scope for a read-only one. */
