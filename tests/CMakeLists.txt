@@ -87,7 +87,6 @@ endif()
 if(TARGET heddle-bench)
   # The driver's version is as new as any nvcc, whose PTX it must read. The pattern is a printed time.
   add_test(NAME bench/cuda COMMAND heddle-bench --device cuda)
-  set_tests_properties(bench/cuda PROPERTIES LABELS slow FAIL_REGULAR_EXPRESSION "\nsaxpy +[0-9]+\\.[0-9]"
-    ENVIRONMENT "HEDDLE_TEST_CUDA=version=13010"
-    ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:heddle-test-cuda>")
+  set_tests_properties(bench/cuda PROPERTIES LABELS slow FAIL_REGULAR_EXPRESSION "\nsaxpy +[0-9]+\\.[0-9]")
+  heddle_use_test_driver(bench/cuda version=13010)
 endif()
