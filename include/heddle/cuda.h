@@ -33,7 +33,7 @@ HD_API hd_status hd_cuda_view_pointer(hd_view view, void **pointer);
 HD_API hd_status hd_cuda_stream_create_blocking(hd_device *device, hd_stream **stream);
 
 typedef enum hd_cuda_ownership {
-    /* The handle outlives the hd_stream and its events. The last release of those waits for its work. */
+    /* The handle outlives the hd_stream and its events. The last release of those waits for Heddle's work. */
     HD_CUDA_BORROWED = 0,
     /* Heddle destroys the handle after its last work, unless the adoption fails. */
     HD_CUDA_OWNED = 1

@@ -489,7 +489,7 @@ typedef struct hd_kernel_usage {
     uint64_t local_bytes;        /* of one thread's stack and spills on a GPU */
     uint64_t constant_bytes;     /* on a GPU */
     uint32_t registers;          /* of one thread on a GPU */
-    uint32_t max_group_threads;  /* the largest group that this variant runs in */
+    uint32_t max_group_threads;  /* the largest group that its registers and HD_GROUP_SIZE allow */
     uint32_t best_group_threads; /* the largest of those that fill a unit best */
     uint32_t groups_per_unit;    /* how many of `group` one unit runs at once */
     hd_dim group;                /* the launch's, or Heddle's choice */

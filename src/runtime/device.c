@@ -68,7 +68,14 @@ static hd_status open_listed(hd_device *device, const hd_driver *driver, const h
         return HD_FAIL(HD_ERR_NO_DEVICE, "%s cannot be used: %s", info->selector, info->unusable);
     device->driver = driver;
     device->info = *info;
-    return driver->open(selector->options, selector->option_count, &device->info, &device->handle);
+    device->without_facts = selector->without_facts;
+    HD_TRY(driver->open(selector->options, selector->option_count, &device->info, &device->handle));
+    const hd_status status = hd_create_default_stream(device);
+    if (status != HD_OK) {
+        driver->close(device->handle);
+        device->handle = NULL;
+    }
+    return status;
 }
 
 static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
@@ -92,7 +99,7 @@ static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const 
                    driver->kind);
 }
 
-/* A GPU that does not open, because it is busy or full, is passed over. */
+/* A GPU that does not open, because it is busy, full or lost, is passed over. */
 static hd_status open_best(hd_device *device, const hd_selector *selector) {
     const bool names_one = selector->uuid || selector->luid;
     if (selector->has_index)
@@ -149,9 +156,7 @@ static hd_status open_device(hd_device *device, const char *text) {
     hd_selector selector;
     device->streams_lock = HD_NEW_MUTEX;
     HD_TRY(hd_parse_selector(text, &device->arena, &selector));
-    HD_TRY(choose_and_open(device, &selector));
-    device->without_facts = selector.without_facts;
-    return hd_create_default_stream(device);
+    return choose_and_open(device, &selector);
 }
 
 hd_status hd_device_open(hd_context *context, const char *selector, hd_device **device) {

@@ -203,9 +203,7 @@ static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, h
     HD_TRY(settle_grid(variants, &grid, facts));
     HD_TRY(hd_variants_get(variants, facts, &code));
     /* Unless the driver knows better, a unit runs one group at a time, and any group fills it. */
-    const uint32_t declared =
-        variants->signature->declared_group[0] ? (uint32_t)(grid.group.x * grid.group.y * grid.group.z) : 0;
-    const uint32_t most = declared ? declared : device->info.max_group_threads;
+    const uint32_t most = device->info.max_group_threads;
     *usage = (hd_kernel_usage){.shared_bytes = variants->signature->shared_bytes,
                                .max_group_threads = most,
                                .best_group_threads = most,
@@ -214,7 +212,12 @@ static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, h
                                .occupancy = 1};
     const hd_dispatch launch = {
         .code = code, .range = grid.range, .group = grid.group, .shared_bytes = grid.shared_bytes};
-    return device->driver->measure ? device->driver->measure(device->handle, &launch, usage) : HD_OK;
+    if (device->driver->measure)
+        HD_TRY(device->driver->measure(device->handle, &launch, usage));
+    if (variants->signature->declared_group[0] != 0)
+        usage->max_group_threads = usage->best_group_threads =
+            (uint32_t)(grid.group.x * grid.group.y * grid.group.z);
+    return HD_OK;
 }
 
 hd_status hd_kernel_get_usage_sized(hd_kernel *kernel, hd_grid grid, const hd_arg *args, size_t count,

@@ -26,7 +26,7 @@ class Case(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
-        self.environment = {**os.environ, "HEDDLE_DEVICE": "cpu"}
+        self.environment = {**os.environ, "HEDDLE_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": "-1"}
 
     def start(
         self, *words: Word, stdout: IO[bytes] | int = subprocess.PIPE, stdin: bytes = b"", file_limit: int = 0

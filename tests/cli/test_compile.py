@@ -56,8 +56,17 @@ class Refusals(Case):
         self.refused(WRONG_USAGE, ["compile", "--emit", "asm"], "FILE")
         self.refused(WRONG_USAGE, ["compile", KERNELS], "--emit")
         self.refused(WRONG_USAGE, [*ASM, "extra"], "extra")
-        self.refused(WRONG_USAGE, [*ASM, "--emit", "java"], "java", "llvm or asm")
+        self.refused(WRONG_USAGE, [*ASM, "--emit", "java"], "java", "llvm, asm or ptx")
         self.refused(WRONG_USAGE, [*ASM, "--after", "flatten"], "--emit llvm")
+
+    def test_ptx_needs_no_card(self):
+        ptx = ["compile", KERNELS, "saxpy", "--emit", "ptx"]
+        self.assertRegex(self.output(*ptx), r"(?s)\A// saxpy for sm_70\n.*\n\.target sm_70\n.*\.entry")
+        both = self.output(*ptx, "--arch", "sm_80", "--arch", "sm_90", "--group", "512")
+        self.assertRegex(both, r"(?s)\.target sm_80\n.*\n// saxpy for sm_90\n.*\.target sm_90\n.*\.maxntid 512")
+        self.assertEqual(self.output(*ptx, "--emit", "asm", "--arch", "sm_70"), self.output(*ptx))
+        self.refused(FAILED, [*ptx, "--arch", "x86-64-v3"], "x86-64-v3", "sm_90")
+        self.refused(FAILED, [*ptx, "--arch", "sm_60"], "sm_60", "sm_70")
 
     def test_what_this_version_lacks(self):
         for kind in ("opencl", "header", "bundle"):

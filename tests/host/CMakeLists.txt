@@ -30,6 +30,11 @@ target_compile_definitions(host-compiler PRIVATE "FAKE_COMPILER=\"$<TARGET_FILE:
   "REAL_COMPILER=\"$<TARGET_FILE_DIR:heddle>/heddle-compiler\"")
 target_compile_definitions(host-devices PRIVATE "PROJECT_VERSION=\"${PROJECT_VERSION}\"")
 
+foreach(name devices launches lifetime memory shortage streams transfers views)
+  add_test(NAME host/${name},cuda COMMAND host-${name})
+  heddle_use_test_driver(host/${name},cuda)
+endforeach()
+
 # However few cores there are, the scheduler also runs with no worker and with several.
 foreach(name lifetime streams)
   foreach(threads 1 5)
@@ -41,6 +46,7 @@ endforeach()
 
 heddle_host_test(header-c test_header.c host-cmocka heddle-strict)
 heddle_host_test(header-cxx test_header.cpp host-cmocka)
+set_tests_properties(host/header-c host/header-cxx PROPERTIES ENVIRONMENT HEDDLE_DEVICE=cpu)
 set_target_properties(host-header-cxx PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
 target_compile_options(host-header-cxx PRIVATE
   -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${HEDDLE_WERROR}>:-Werror>)

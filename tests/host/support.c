@@ -69,6 +69,15 @@ void check_ints(hd_view view, const int *expected, size_t size, const char *file
     }
 }
 
+/* A test of the cpu does the same whether or not the machine has a card. */
+__attribute__((constructor)) static void default_to_the_cpu(void) {
+    const char *selector = getenv("HEDDLE_DEVICE");
+    if (!selector || !*selector)
+        setenv("HEDDLE_DEVICE", "cpu", 1);
+    if (!selector || !*selector || strncmp(selector, "cpu", 3) == 0)
+        setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+}
+
 int set_up(void **state) {
     (void)state;
     fixture = (struct fixture){0};
@@ -190,13 +199,26 @@ hd_device_info info_of(const hd_device *described) {
 
 void skip_unless_host_memory_is_shared(void) {
     if (!info_of(device).shares_host_memory)
-        skip();
+        skip_because("the device does not share the host's memory");
+}
+
+void skip_because(const char *reason) {
+    print_message("%s\n", reason);
+    skip();
+}
+
+bool is_interpreted(void) {
+    return strstr(info_of(device).name, "test driver") != NULL;
+}
+
+int scaled(int amount) {
+    return is_interpreted() ? amount / 100 : amount;
 }
 
 void shut_gate(hd_stream *on) {
     hd_device *owner = hd_stream_device(on);
     if (!info_of(owner).shares_host_memory || info_of(owner).compute_units == 1)
-        skip();
+        skip_because("the device cannot hold work back for a flag in host memory");
     hd_view flag;
     atomic_store(&gate, 0);
     assert_ok(hd_wrap(owner, &gate, HD_TYPE(int), HD_DIM(1), &flag));

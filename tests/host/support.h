@@ -1,4 +1,4 @@
-/* What the host tests share. They run on the device that HEDDLE_DEVICE names. */
+/* What the host tests share. They run on the device that HEDDLE_DEVICE names, or else on the cpu. */
 #ifndef HD_TESTS_HOST_SUPPORT_H
 #define HD_TESTS_HOST_SUPPORT_H
 
@@ -59,6 +59,13 @@ hd_view iota(hd_dim size);
 
 hd_device_info info_of(const hd_device *described);
 void skip_unless_host_memory_is_shared(void);
+/* Skips the test, and says why. */
+void skip_because(const char *reason);
+
+/* Whether the device's kernels run in the CUDA test driver's interpreter. */
+bool is_interpreted(void);
+/* An amount of work: as given, or a hundredth of it for the interpreter. */
+int scaled(int amount);
 
 /* Queues a kernel that runs until `open_gate` or the test's end, so that what follows it stays queued. Skips
  * the test on a device that cannot do that. */

@@ -150,6 +150,10 @@ TEST(wrong_selectors_are_explained) {
         {"cpu,priority=urgent", HD_ERR_ARGUMENT, "low, normal or high"},
         {"cpu,isa=avx", HD_ERR_ARGUMENT, "x86-64-v3"},
         {"cpu,facts=some", HD_ERR_ARGUMENT, "on or off"},
+        {"cpu,uuid=GPU-12", HD_ERR_ARGUMENT, "32 hex digits"},
+        {"cpu,luid=0123456789abcdeg", HD_ERR_ARGUMENT, "16 hex digits"},
+        {"cpu,luid=0123456789abcdef", HD_ERR_NO_DEVICE, "no cpu device matches"},
+        {"best,luid=0123456789abcdef", HD_ERR_NO_DEVICE, "no GPU matches"},
         {"cpu,colour=red", HD_ERR_ARGUMENT, "no option 'colour'"},
     };
     for (size_t i = 0; i < COUNT(cases); i++)

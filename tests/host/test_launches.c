@@ -7,7 +7,7 @@
 static void skip_without_facts(void) {
     const char *selector = getenv("HEDDLE_DEVICE");
     if (selector && strstr(selector, "facts=off"))
-        skip();
+        skip_because("it counts the variants that facts make");
 }
 
 TEST(saxpy_gives_its_result) {
@@ -146,7 +146,7 @@ TEST(a_wrong_ref_is_named) {
 TEST(a_large_struct_holds_its_many_buffers) {
     static library all;
     if (info_of(device).max_argument_bytes < sizeof all + sizeof(void *))
-        skip();
+        skip_because("the struct is past the device's limit");
     hd_kernel *look_up = load("arguments.c", "look_up");
     const hd_view out = zeros(HD_TYPE(int), HD_DIM(TABLE_COUNT));
     hd_view tables[TABLE_COUNT];
@@ -229,6 +229,8 @@ TEST(a_wrong_range_is_refused) {
 }
 
 TEST(a_range_may_pass_32_bits) {
+    if (is_interpreted())
+        skip_because("two billion threads are too many for an interpreter");
     const hd_view count = zeros(HD_TYPE(int), HD_DIM(1));
     assert_ok(HD_LAUNCH(stream, load("groups.c", "count_corners"), HD_RANGE((int64_t)INT32_MAX + 4), count));
     assert_ints(count, 2);
@@ -277,16 +279,17 @@ TEST(loading_compiles_only_what_a_first_launch_would_use) {
     const hd_view a = iota(HD_DIM(4, 2)), b = iota(HD_DIM(4, 2));
     assert_ok(HD_LAUNCH(stream, number, HD_RANGE(4, 2), a));
     assert_ok(HD_LAUNCH(stream, twice, HD_RANGE(4, 2), a, b));
-    assert_ok(
-        HD_LAUNCH(stream, twice, HD_GROUPS(HD_DIM(1), HD_DIM(1, 2)), hd_step(a, 0, 4), hd_step(b, 1, -1)));
+    /* A GPU's code depends on any group that is given. */
+    const hd_grid column = info_of(device).is_gpu ? HD_RANGE(1, 2) : HD_GROUPS(HD_DIM(1), HD_DIM(1, 2));
+    assert_ok(HD_LAUNCH(stream, twice, column, hd_step(a, 0, 4), hd_step(b, 1, -1)));
     assert_int_equal(hd_kernel_variant_count(number), 1);
     assert_int_equal(hd_kernel_variant_count(twice), 1);
 }
 
 TEST(overlapping_arguments_get_their_own_variant) {
     hd_kernel *store = load("arguments.c", "store_both");
-    const hd_view all = iota(HD_DIM(6)), seen = hd_slice(all, 0, 4, 2);
-    assert_ok(HD_LAUNCH(stream, store, HD_RANGE(2), hd_slice(all, 0, 0, 2), hd_slice(all, 0, 2, 2), seen));
+    const hd_view all = iota(HD_DIM(10)), seen = hd_slice(all, 0, 8, 2);
+    assert_ok(HD_LAUNCH(stream, store, HD_RANGE(2), hd_slice(all, 0, 0, 2), hd_slice(all, 0, 4, 2), seen));
     assert_ints(seen, 1, 1);
     assert_int_equal(hd_kernel_variant_count(store), 1);
     assert_ok(HD_LAUNCH(stream, store, HD_RANGE(2), hd_slice(all, 0, 0, 2), hd_slice(all, 0, 0, 3), seen));
@@ -310,6 +313,8 @@ TEST(preparing_compiles_each_value_once_and_runs_nothing) {
 }
 
 TEST(past_the_limit_one_variant_serves_all_values) {
+    if (info_of(device).is_gpu)
+        skip_because("the limit is the same on every device, and a GPU compiles each variant twice");
     skip_without_facts();
     hd_kernel *scale = load("arguments.c", "scale");
     const hd_view value = iota(HD_DIM(1));
@@ -338,6 +343,47 @@ TEST(without_facts_one_variant_serves_all_launches) {
     assert_int_equal(hd_kernel_variant_count(scale) + hd_kernel_variant_count(reverse), 2);
 }
 
+TEST(usage_describes_the_variant_of_a_launch) {
+    skip_without_facts();
+    hd_kernel *reverse = load("groups.c", "reverse");
+    const hd_device_info info = info_of(device);
+    const hd_view values = iota(HD_DIM(6));
+    const hd_grid grid = HD_GROUPS(HD_DIM(2), HD_DIM(3));
+    hd_kernel_usage usage, alike;
+    assert_ok(hd_kernel_get_usage(reverse, grid, (hd_arg[]){HD_ARG(values)}, 1, &usage));
+    assert_dim(usage.group, 3, 1, 1);
+    assert_in_range(usage.shared_bytes, 3 * sizeof(int), info.max_shared_bytes);
+    assert_in_range(usage.max_group_threads, 3, info.max_group_threads);
+    assert_in_range(usage.best_group_threads, 1, usage.max_group_threads);
+    assert_true(usage.groups_per_unit >= 1 && usage.occupancy > 0 && usage.occupancy <= 1);
+    assert_int_equal(usage.registers > 0, info.is_gpu);
+    assert_ints(values, 0, 1, 2, 3, 4, 5);
+
+    assert_ok(hd_kernel_get_usage(reverse, grid, NULL, 0, &alike));
+    assert_true(alike.registers == usage.registers && alike.occupancy == usage.occupancy);
+    assert_ok(HD_LAUNCH(stream, reverse, grid, values));
+    assert_int_equal(hd_kernel_variant_count(reverse), 1);
+}
+
+TEST(usage_needs_no_launch) {
+    hd_kernel *saxpy = load("basics.c", "saxpy"), *reverse = load("groups.c", "reverse");
+    hd_kernel_usage usage;
+    assert_ok(hd_kernel_get_usage(saxpy, HD_RANGE(0), NULL, 0, &usage));
+    assert_in_range(usage.group.x, 32, usage.max_group_threads);
+    assert_int_equal(hd_kernel_variant_count(saxpy), 1);
+    assert_ok(hd_kernel_get_usage(reverse, HD_RANGE(0), NULL, 0, &usage));
+    assert_dim(usage.group, usage.best_group_threads, 1, 1);
+    assert_ok(hd_kernel_get_usage(load("groups.c", "number_groups"), HD_RANGE(0), NULL, 0, &usage));
+    assert_dim(usage.group, 2, 2, 1);
+    assert_int_equal(usage.max_group_threads, 4);
+
+    assert_refused(hd_kernel_get_usage(reverse, HD_RANGE(4), NULL, 0, &usage), "reverse", "needs a group");
+    assert_refused(hd_kernel_get_usage(saxpy, HD_RANGE(4), (hd_arg[]){HD_ARG(1)}, 1, &usage), "3 arguments");
+    assert_refused(hd_kernel_get_usage(saxpy, HD_RANGE(4), NULL, 3, &usage), "NULL");
+    assert_int_equal(usage.max_group_threads, 0);
+    assert_refused(hd_kernel_get_usage(saxpy, HD_RANGE(4), NULL, 0, NULL), "NULL");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(saxpy_gives_its_result),
@@ -363,6 +409,8 @@ int main(void) {
         CASE(preparing_compiles_each_value_once_and_runs_nothing),
         CASE(past_the_limit_one_variant_serves_all_values),
         CASE(without_facts_one_variant_serves_all_launches),
+        CASE(usage_describes_the_variant_of_a_launch),
+        CASE(usage_needs_no_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -119,6 +119,7 @@ typedef struct task {
     hd_kernel *kernel;
     hd_view view;
     int index;
+    int size, rounds;
     char failure[256];
 } task;
 
@@ -145,8 +146,8 @@ static void run_on_threads(task common) {
 
 static hd_status launch_on_shared_stream(const task *own) {
     hd_status status = HD_OK;
-    for (int i = 0; i < 3000 && status == HD_OK; i++) {
-        status = HD_LAUNCH(stream, own->kernel, HD_RANGE(i % 10 == 0 ? SIZE : 1), own->view);
+    for (int i = 0; i < own->rounds && status == HD_OK; i++) {
+        status = HD_LAUNCH(stream, own->kernel, HD_RANGE(i % 10 == 0 ? own->size : 1), own->view);
         if (status == HD_OK && i % (1 + own->index * 100) == 0)
             status = hd_stream_wait(stream);
     }
@@ -154,10 +155,14 @@ static hd_status launch_on_shared_stream(const task *own) {
 }
 
 TEST(threads_share_a_stream) {
-    const hd_view values = zeros(HD_TYPE(int), HD_DIM(SIZE));
-    run_on_threads(
-        (task){.run = launch_on_shared_stream, .kernel = load("basics.c", "increment"), .view = values});
-    assert_ints(hd_step(values, 0, SIZE - 1), THREADS * 3000, THREADS * 300);
+    const int size = scaled(SIZE), rounds = is_interpreted() ? 600 : 3000;
+    const hd_view values = zeros(HD_TYPE(int), HD_DIM(size));
+    run_on_threads((task){.run = launch_on_shared_stream,
+                          .kernel = load("basics.c", "increment"),
+                          .view = values,
+                          .size = size,
+                          .rounds = rounds});
+    assert_ints(hd_step(values, 0, size - 1), THREADS * rounds, THREADS * rounds / 10);
 }
 
 /* Adds one to the thread's own element, by way of objects that it makes and releases at once. */
@@ -179,15 +184,20 @@ static hd_status increment_by_detour(const task *own, int64_t size) {
 
 static hd_status make_and_release(const task *own) {
     hd_status status = HD_OK;
-    for (int i = 0; i < 400 && status == HD_OK; i++)
-        status = increment_by_detour(own, i % 4 == 0 ? SIZE + i : 1 + i);
+    for (int i = 0; i < own->rounds && status == HD_OK; i++)
+        status = increment_by_detour(own, i % 4 == 0 ? own->size + i : 1 + i);
     return status;
 }
 
 TEST(threads_make_and_release_objects_with_work_queued) {
     const hd_view counts = zeros(HD_TYPE(int), HD_DIM(THREADS));
-    run_on_threads((task){.run = make_and_release, .kernel = load("basics.c", "increment"), .view = counts});
-    assert_ints(counts, 400, 400, 400, 400, 400, 400);
+    const int rounds = is_interpreted() ? 100 : 400;
+    run_on_threads((task){.run = make_and_release,
+                          .kernel = load("basics.c", "increment"),
+                          .view = counts,
+                          .size = scaled(SIZE),
+                          .rounds = rounds});
+    assert_ints(counts, rounds, rounds, rounds, rounds, rounds, rounds);
 }
 
 static hd_status scale_by_each_factor(const task *own) {
@@ -203,7 +213,8 @@ TEST(threads_that_miss_together_compile_each_variant_once) {
     hd_kernel *scale = load("arguments.c", "scale");
     run_on_threads((task){.run = scale_by_each_factor, .kernel = scale, .view = values});
     assert_ints(values, 0, 24, 48, 72, 96, 120);
-    assert_in_range(hd_kernel_variant_count(scale), 1, 3);
+    /* A GPU also tells aligned pointers from others. */
+    assert_in_range(hd_kernel_variant_count(scale), 1, info_of(device).is_gpu ? 6 : 3);
 }
 
 int main(void) {

@@ -44,6 +44,62 @@ TEST(impossible_buffers_are_refused) {
     assert_ints(iota(HD_DIM(2)), 0, 1);
 }
 
+TEST(a_pitched_buffer_pads_its_rows) {
+    const int64_t pitch = info_of(device).pitch_alignment;
+    hd_view view;
+    assert_ok(hd_alloc_pitched(device, HD_TYPE(int), HD_DIM(3, 2, 2), &view));
+    keep(view.buffer);
+    assert_dim(view.stride, 4, pitch, 2 * pitch);
+    assert_ok(hd_fill(stream, view, &(int){-1}));
+    assert_ok(hd_copy(stream, hd_slice(view, 0, 1, 2), iota(HD_DIM(2, 2, 2))));
+    assert_ints(view, -1, 0, 1, -1, 2, 3, -1, 4, 5, -1, 6, 7);
+    assert_ok(hd_alloc_pitched(device, HD_TYPE(char), HD_DIM(pitch, 2), &view));
+    keep(view.buffer);
+    assert_true(hd_view_is_dense(view));
+    assert_refused(hd_alloc_pitched(device, HD_TYPE(char), HD_DIM(1, INT64_MAX / 2), &view), "overflows");
+}
+
+static void check_shared_with_host(hd_status (*allocate)(hd_device *, hd_type, hd_dim, hd_view *),
+                                   hd_memory_kind kind) {
+    hd_kernel *increment = load("basics.c", "increment");
+    hd_view view;
+    void *pointer = NULL;
+    hd_memory_kind found = HD_MEMORY_DEVICE;
+    assert_ok(allocate(device, HD_TYPE(int), HD_DIM(4), &view));
+    keep(view.buffer);
+    assert_ok(hd_view_host_pointer(view, &pointer));
+    assert_int_equal((uintptr_t)pointer % 256, 0);
+    assert_ok(hd_pointer_kind(device, pointer, &found));
+    assert_int_equal(found, info_of(device).is_gpu ? kind : HD_MEMORY_HOST);
+
+    memcpy(pointer, (int[]){1, 2, 3, 4}, 4 * sizeof(int));
+    assert_ok(hd_fill(stream, hd_slice(view, 0, 0, 1), &(int){7}));
+    assert_ok(HD_LAUNCH(stream, increment, HD_RANGE(4), view));
+    assert_ok(hd_stream_wait(stream));
+    assert_memory_equal(pointer, ((int[]){8, 3, 4, 5}), 4 * sizeof(int));
+    assert_ints(hd_step(view, 0, -1), 5, 4, 3, 8);
+    assert_ok(hd_view_host_pointer(hd_step(view, 0, -1), &pointer));
+    assert_int_equal(*(int *)pointer, 5);
+    assert_refused(hd_view_host_pointer(hd_slice(view, 0, 3, 2), &pointer), "hd_slice");
+    assert_fails(allocate(device, HD_TYPE(char), HD_DIM((int64_t)1 << 60), &view), HD_ERR_MEMORY,
+                 "out of memory");
+}
+
+TEST(host_and_kernels_share_page_locked_memory) {
+    check_shared_with_host(hd_alloc_page_locked, HD_MEMORY_PAGE_LOCKED);
+}
+
+TEST(host_and_kernels_share_managed_memory) {
+    check_shared_with_host(hd_alloc_managed, HD_MEMORY_MANAGED);
+}
+
+TEST(some_memory_is_free) {
+    uint64_t bytes = 0;
+    assert_ok(hd_device_free_memory(device, &bytes));
+    assert_in_range(bytes, 1, info_of(device).memory_bytes);
+    assert_refused(hd_device_free_memory(device, NULL), "NULL");
+}
+
 TEST(wrapped_memory_is_used_in_place) {
     skip_unless_host_memory_is_shared();
     int values[] = {1, 2, 3};
@@ -163,6 +219,10 @@ int main(void) {
         CASE(a_buffer_is_dense_and_aligned),
         CASE(a_buffer_may_be_empty),
         CASE(impossible_buffers_are_refused),
+        CASE(a_pitched_buffer_pads_its_rows),
+        CASE(host_and_kernels_share_page_locked_memory),
+        CASE(host_and_kernels_share_managed_memory),
+        CASE(some_memory_is_free),
         CASE(wrapped_memory_is_used_in_place),
         CASE(wrong_foreign_memory_is_refused),
         CASE(an_import_takes_strides),

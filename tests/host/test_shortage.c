@@ -8,12 +8,27 @@
 /* They are called before a sanitizer is ready. */
 #define REPLACEMENT __attribute__((visibility("default"), no_sanitize("address", "thread", "undefined")))
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
-#define ORIGINAL(name) (__extension__(__typeof__(name) *) dlsym(RTLD_NEXT, #name))
+#define ORIGINAL(name) (__extension__(__typeof__(name) *) look_up(&original, #name))
+
+/* Only once, since dlsym frees the text that dlerror may be in the middle of making. */
+UNCHECKED static void *look_up(void *_Atomic *original, const char *name) {
+    if (!*original)
+        *original = dlsym(RTLD_NEXT, name);
+    return *original;
+}
 
 /* The allocation that brings this from 1 to 0 fails. Only the test's own thread counts. */
 static _Thread_local long countdown;
 
-UNCHECKED static bool must_fail(void) {
+/* If it is set, only the allocations of the library that is loaded there count, and not a GPU driver's. */
+static _Thread_local const void *counted_library;
+
+#define must_fail() must_fail_for(__builtin_return_address(0))
+
+UNCHECKED static bool must_fail_for(const void *caller) {
+    Dl_info place;
+    if (counted_library && (!dladdr(caller, &place) || place.dli_fbase != counted_library))
+        return false;
     const bool fails = countdown == 1;
     countdown -= countdown > 0;
     if (fails)
@@ -23,22 +38,27 @@ UNCHECKED static bool must_fail(void) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 REPLACEMENT void *malloc(size_t size) {
+    static void *_Atomic original;
     return must_fail() ? NULL : ORIGINAL(malloc)(size);
 }
 
 REPLACEMENT void *calloc(size_t count, size_t size) {
+    static void *_Atomic original;
     return must_fail() ? NULL : ORIGINAL(calloc)(count, size);
 }
 
 REPLACEMENT void *realloc(void *old, size_t size) {
+    static void *_Atomic original;
     return must_fail() ? NULL : ORIGINAL(realloc)(old, size);
 }
 
 REPLACEMENT void *aligned_alloc(size_t alignment, size_t size) {
+    static void *_Atomic original;
     return must_fail() ? NULL : ORIGINAL(aligned_alloc)(alignment, size);
 }
 
 REPLACEMENT void *mmap(void *place, size_t size, int protection, int flags, int file, off_t offset) {
+    static void *_Atomic original;
     return must_fail() ? MAP_FAILED : ORIGINAL(mmap)(place, size, protection, flags, file, offset);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
@@ -92,7 +112,15 @@ static void use_memory_and_streams(void) {
     HD_RELEASE(own, opened, side, event, small.buffer, large.buffer, wrapped.buffer);
 }
 
+static void skip_on_a_gpu(void) {
+    if (info_of(device).is_gpu)
+        skip_because("it opens the cpu whatever the default device is");
+}
+
 TEST(memory_and_streams_survive_each_failure) {
+    skip_on_a_gpu();
+    /* A GPU's driver that is installed here gets to start with all the memory that it wants. */
+    assert_ok(hd_context_device_count(context, &(size_t){0}));
     fail_each_allocation(use_memory_and_streams, 20);
 }
 
@@ -121,7 +149,40 @@ static void use_kernels(void) {
 }
 
 TEST(compiling_and_launching_survive_each_failure) {
+    skip_on_a_gpu();
     fail_each_allocation(use_kernels, 25);
+}
+
+static hd_program *shared_program;
+
+static void use_gpu(void) {
+    hd_device *opened = NULL;
+    hd_stream *side = NULL;
+    hd_event *event = NULL;
+    hd_kernel *kernel = NULL;
+    hd_view values;
+    int got[2] = {0};
+    STEP(hd_device_open(context, NULL, &opened));
+    STEP(hd_stream_create(opened, NULL, &side));
+    STEP(hd_kernel_load(opened, shared_program, "increment", &kernel));
+    STEP(hd_alloc(opened, HD_TYPE(int), HD_DIM(2), &values));
+    STEP(hd_upload(side, hd_step(values, 0, -1), (int[]){5, 6}, sizeof got));
+    STEP(HD_LAUNCH(side, kernel, HD_RANGE(2), values));
+    STEP(hd_event_record(side, &event));
+    STEP(hd_download_strided(side, got + 1, HD_DIM(-4), values));
+    assert_memory_equal(got, ((int[]){6, 7}), sizeof got);
+    HD_RELEASE(opened, side, event, kernel, values.buffer);
+}
+
+TEST(a_gpu_survives_each_failure) {
+    if (!info_of(device).is_gpu)
+        skip_because("the device is no GPU");
+    Dl_info library;
+    assert_true(dladdr(hd_version(), &library));
+    shared_program = program_from_file("basics.c");
+    counted_library = library.dli_fbase;
+    fail_each_allocation(use_gpu, 20);
+    counted_library = NULL;
 }
 
 TEST(a_failure_has_a_message_even_with_no_memory_for_it) {
@@ -134,6 +195,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(memory_and_streams_survive_each_failure),
         CASE(compiling_and_launching_survive_each_failure),
+        CASE(a_gpu_survives_each_failure),
         CASE(a_failure_has_a_message_even_with_no_memory_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,7 @@ static bool has_reached(hd_event *event) {
 }
 
 TEST(work_on_a_stream_runs_in_order) {
-    const int64_t count = 300000;
+    const int64_t count = scaled(300000);
     const hd_view values = zeros(HD_TYPE(int), HD_DIM(count)), copy = zeros(HD_TYPE(int), HD_DIM(count));
     hd_kernel *append = load("basics.c", "append_digit");
     assert_ok(hd_fill(stream, values, &(int){1}));
@@ -20,19 +20,20 @@ TEST(work_on_a_stream_runs_in_order) {
 }
 
 TEST(more_work_than_a_queue_holds_all_runs) {
-    const hd_view values = zeros(HD_TYPE(int), HD_DIM(100000));
+    const int count = scaled(100000), rounds = is_interpreted() ? 900 : 30000;
+    const hd_view values = zeros(HD_TYPE(int), HD_DIM(count));
     hd_kernel *increment = load("basics.c", "increment");
     static const uint8_t element[32768];
     const hd_view bytes = zeros(HD_TYPE(uint8_t), HD_DIM(sizeof element));
-    for (int i = 0; i < 30000; i++) {
-        assert_ok(HD_LAUNCH(stream, increment, HD_RANGE(i % 3 == 0 ? 100000 : 1), values));
+    for (int i = 0; i < rounds; i++) {
+        assert_ok(HD_LAUNCH(stream, increment, HD_RANGE(i % 3 == 0 ? count : 1), values));
         /* A fill's element travels in the queue, so these make commands of every length. */
         const int64_t size = 1 + random_below(sizeof element);
         if (random_below(20) == 0)
             assert_ok(hd_fill(stream, hd_cast(hd_slice(bytes, 0, 0, size), hd_type_struct((size_t)size, 1)),
                               element));
     }
-    assert_ints(hd_step(values, 0, 99999), 30000, 10000);
+    assert_ints(hd_step(values, 0, count - 1), rounds, rounds / 3);
 }
 
 TEST(an_event_is_reached_after_the_work_before_it) {
@@ -107,23 +108,24 @@ TEST(work_passes_round_many_streams) {
                             hd_device_stream(single)};
     hd_kernel *kernels[COUNT(streams)];
     hd_view views[COUNT(streams)];
+    const int count = scaled(50000), rounds = is_interpreted() ? 200 : 2000;
     for (size_t i = 0; i < COUNT(streams); i++) {
         kernels[i] = load_on(hd_stream_device(streams[i]), "basics.c", "increment");
-        views[i] = zeros_on(hd_stream_device(streams[i]), HD_TYPE(int), HD_DIM(50000));
+        views[i] = zeros_on(hd_stream_device(streams[i]), HD_TYPE(int), HD_DIM(count));
     }
     int64_t last = 0;
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < rounds; round++) {
         const int64_t next = (last + 1 + random_below(COUNT(streams) - 1)) % (int64_t)COUNT(streams);
         hd_event *event = NULL;
         assert_ok(hd_event_record(streams[last], &event));
         assert_ok(hd_stream_after(streams[next], event));
         HD_RELEASE(event);
         assert_ok(hd_copy(streams[next], views[next], views[last]));
-        assert_ok(HD_LAUNCH(streams[next], kernels[next], HD_RANGE(50000), views[next]));
+        assert_ok(HD_LAUNCH(streams[next], kernels[next], HD_RANGE(count), views[next]));
         last = next;
     }
     assert_ok(hd_stream_wait(streams[last]));
-    assert_ints(hd_step(views[last], 0, 49999), 2000, 2000);
+    assert_ints(hd_step(views[last], 0, count - 1), rounds, rounds);
 }
 
 TEST(a_failed_assertion_ends_its_thread_and_is_reported_once) {

@@ -125,6 +125,7 @@ typedef struct CUextMemory_st *cu_external;
     X(JIT_ERROR_LOG_BUFFER, 5)                                                                               \
     X(JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)
 
+#ifndef CU_LISTS_ONLY /* where cuda.h has declared the same names */
 #define CU_NAME(name, value) CU_##name = (value),
 #define CU_CARD_NAME(name, value) CU_CARD_##name = (value),
 enum { CU_RESULTS(CU_NAME) };
@@ -132,6 +133,7 @@ enum { CU_CARD_ATTRIBUTES(CU_CARD_NAME) CU_CARD_ATTRIBUTE_LIMIT };
 enum { CU_CONSTANTS(CU_NAME) };
 #undef CU_NAME
 #undef CU_CARD_NAME
+#endif
 
 enum {
     CU_LEGACY_STREAM_HANDLE = 1,

@@ -6,6 +6,7 @@
 #include "format/ptx_image.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { NAME_BYTES = 256, LUID_BYTES = 8, FIRST_WITH_BF16 = 80 };
 
@@ -55,7 +56,8 @@ static bool read_uuid(card_facts *facts, hd_bytes *reason) {
 static void read_luid(card_facts *facts) {
     char luid[LUID_BYTES] = {0};
     unsigned node_mask = 0;
-    if (hd_cu.cuDeviceGetLuid && hd_cu.cuDeviceGetLuid(luid, &node_mask, facts->card) == CU_SUCCESS)
+    if (hd_cu.cuDeviceGetLuid && hd_cu.cuDeviceGetLuid(luid, &node_mask, facts->card) == CU_SUCCESS &&
+        memcmp(luid, (char[LUID_BYTES]){0}, LUID_BYTES) != 0)
         for (size_t i = 0; i < LUID_BYTES; i++)
             (void)snprintf(facts->luid + 2 * i, 3, "%02x", (unsigned char)luid[i]);
 }

@@ -5,6 +5,8 @@
 #include "driver/copy.h"
 #include "driver/cuda/context.h"
 
+extern const char hd_cuda_mover_ptx[];
+
 /* All need the context bound, and the addresses within the card's reach. */
 
 hd_status hd_cuda_move(hd_cuda_device *device, cu_stream stream, const hd_copy_axis *axes, cu_address to,
