@@ -246,7 +246,8 @@ typedef struct hd_import_desc {
     hd_memory_kind memory;
     uint32_t read_only; /* nonzero: refuse it as a destination, and for a parameter that is not const */
     /* Called once, after the last use, from inside the hd_release or the later call that finds the buffer
-     * unused: at the latest, the wait that covers its last work. Not called if the import fails. */
+     * unused: at the latest, the wait that covers its last work (on a GPU, on that work's own stream). Not
+     * called if the import fails. */
     void (*release)(void *user_data);
     void *user_data;
 } hd_import_desc;

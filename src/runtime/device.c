@@ -80,18 +80,16 @@ static hd_status open_listed(hd_device *device, const hd_driver *driver, const h
 
 static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
     hd_device_info *devices = NULL;
-    const hd_device_info *chosen = NULL;
     uint32_t count = 0;
     HD_TRY(list_kind(driver, &device->arena, &devices, &count));
+    /* Why the only device is unusable says more than that it is another one. */
+    uint32_t chosen = count == 1 && devices[0].unusable ? 0 : count;
     for (uint32_t i = 0; i < count; i++)
         if (hd_selector_admits(selector, &devices[i]) &&
-            (!chosen || (chosen->unusable && !devices[i].unusable)))
-            chosen = &devices[i];
-    /* Why the only device is unusable says more than that it is another one. */
-    if (!chosen && count == 1 && devices[0].unusable)
-        chosen = devices;
-    if (chosen)
-        return open_listed(device, driver, chosen, selector);
+            (chosen == count || (devices[chosen].unusable && !devices[i].unusable)))
+            chosen = i;
+    if (chosen < count)
+        return open_listed(device, driver, &devices[chosen], selector);
     if (selector->has_index && selector->index >= count)
         return HD_FAIL(HD_ERR_NO_DEVICE, "there is no %s:%u; the last is %s:%u", driver->kind,
                        selector->index, driver->kind, count - 1);

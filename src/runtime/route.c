@@ -84,7 +84,8 @@ static hd_status submit(hd_stream *stream, const hd_route *route, const hd_comma
 
 /* Copies at once between places of which at most one is not on the host. */
 static hd_status copy_now(const hd_route *route) {
-    if (is_on_host(route->to) && is_on_host(route->from)) {
+    const hd_place other = is_on_host(route->to) ? route->from : route->to;
+    if (!other.buffer || is_on_host(other)) {
         const hd_transfer transfer = hd_route_transfer(route);
         hd_copy_plan plan;
         hd_plan_copy(&plan, &transfer, false);
@@ -93,7 +94,7 @@ static hd_status copy_now(const hd_route *route) {
     }
     /* A stream of its own, as only the stream that was given orders the copy. */
     hd_stream *own = NULL;
-    HD_TRY(hd_stream_create((is_on_host(route->to) ? route->from : route->to).buffer->device, NULL, &own));
+    HD_TRY(hd_stream_create(other.buffer->device, NULL, &own));
     hd_status status = hd_route_copy(own, route);
     const hd_status waited = drain(own);
     status = waited != HD_OK ? waited : status;

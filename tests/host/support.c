@@ -72,9 +72,10 @@ void check_ints(hd_view view, const int *expected, size_t size, const char *file
 /* A test of the cpu does the same whether or not the machine has a card. */
 __attribute__((constructor)) static void default_to_the_cpu(void) {
     const char *selector = getenv("HEDDLE_DEVICE");
-    if (!selector || !*selector)
+    const bool is_unset = !selector || !*selector, is_cpu = is_unset || strncmp(selector, "cpu", 3) == 0;
+    if (is_unset)
         setenv("HEDDLE_DEVICE", "cpu", 1);
-    if (!selector || !*selector || strncmp(selector, "cpu", 3) == 0)
+    if (is_cpu)
         setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
 }
 

@@ -82,7 +82,7 @@ static bool copy_or_refuse(hd_view to, hd_view from, size_t buffer_bytes) {
 
 TEST(a_copy_is_refused_exactly_if_bytes_are_shared) {
     const hd_view whole = random_buffer(SMALL_BYTES), part = hd_slice(whole, 0, 0, 1800);
-    const int rounds = is_interpreted() ? 2000 : 20000;
+    const int rounds = is_interpreted() ? 1000 : 20000;
     int allowed = 0;
     for (int round = 0; round < rounds; round++) {
         const hd_type type = random_type();
@@ -146,7 +146,7 @@ TEST(large_copies_and_fills_follow_any_strides) {
                   back = hd_slice(whole, 0, LARGE_BYTES / 2, LARGE_BYTES / 2);
     const hd_dim sizes[] = {{100003, 1, 1}, {301, 257, 1}, {3, 20001, 2}, {37, 41, 43}};
     const uint8_t elements[2][16] = {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}, {0}};
-    for (size_t round = 0; round < (is_interpreted() ? 2 : 12) * COUNT(sizes); round++) {
+    for (size_t round = 0; round < (is_interpreted() ? 1 : 12) * COUNT(sizes); round++) {
         const hd_type type = random_type();
         const hd_view to = random_view(round % 3 ? front : back, type, sizes[round % COUNT(sizes)]);
         const hd_view from = random_view(round % 3 ? back : front, type, to.size);

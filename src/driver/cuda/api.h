@@ -129,7 +129,7 @@ typedef struct CUextMemory_st *cu_external;
 #define CU_NAME(name, value) CU_##name = (value),
 #define CU_CARD_NAME(name, value) CU_CARD_##name = (value),
 enum { CU_RESULTS(CU_NAME) };
-enum { CU_CARD_ATTRIBUTES(CU_CARD_NAME) CU_CARD_ATTRIBUTE_LIMIT };
+enum { CU_CARD_ATTRIBUTES(CU_CARD_NAME) };
 enum { CU_CONSTANTS(CU_NAME) };
 #undef CU_NAME
 #undef CU_CARD_NAME

@@ -10,11 +10,17 @@
 
 enum { NAME_BYTES = 256, LUID_BYTES = 8, FIRST_WITH_BF16 = 80 };
 
+/* Its size is one more than the highest attribute's number. */
+#define ROOM(name, value) char name[(value) + 1];
+typedef union attribute_room {
+    CU_CARD_ATTRIBUTES(ROOM)
+} attribute_room;
+
 typedef struct card_facts {
     cu_card card;
     char name[NAME_BYTES], uuid[48], luid[2 * LUID_BYTES + 1];
     size_t memory_bytes;
-    uint32_t attributes[CU_CARD_ATTRIBUTE_LIMIT];
+    uint32_t attributes[sizeof(attribute_room)];
 } card_facts;
 
 /* Calls the driver. If that fails, says why in `reason` and returns false from the calling function. */

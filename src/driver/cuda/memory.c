@@ -215,17 +215,16 @@ static hd_status import_object(hd_cuda_device *device, const hd_cuda_external_de
     return status;
 }
 
-static hd_status map_external(hd_cuda_device *device, const hd_cuda_external_desc *desc, holding *held,
-                              hd_memory *memory) {
+static hd_status map_external(hd_cuda_device *device, const hd_cuda_external_desc *desc,
+                              cu_external *external, hd_memory *memory) {
     cu_address address = 0;
-    HD_TRY(import_object(device, desc, &held->external));
+    HD_TRY(import_object(device, desc, external));
     const cu_mapping_desc whole = {.size = desc->bytes};
-    const hd_status status =
-        CU_CALL(device, cuExternalMemoryGetMappedBuffer, &address, held->external, &whole);
+    const hd_status status = CU_CALL(device, cuExternalMemoryGetMappedBuffer, &address, *external, &whole);
     if (status == HD_OK)
-        *memory = memory_at(device, HD_MEMORY_DEVICE, address, desc->bytes, held);
+        *memory = memory_at(device, HD_MEMORY_DEVICE, address, desc->bytes, NULL);
     else
-        hd_cuda_note(device, hd_cu.cuDestroyExternalMemory(held->external));
+        hd_cuda_note(device, hd_cu.cuDestroyExternalMemory(*external));
     return status;
 }
 
@@ -236,8 +235,10 @@ hd_status hd_cuda_map_external(void *device, const hd_cuda_external_desc *desc, 
     *held = (holding){.kind = EXTERNAL};
     hd_status status = hd_cuda_enter(device);
     if (status == HD_OK)
-        status = hd_cuda_leave(device, map_external(device, desc, held, memory));
-    if (status != HD_OK)
+        status = hd_cuda_leave(device, map_external(device, desc, &held->external, memory));
+    if (status == HD_OK)
+        memory->allocation = held;
+    else
         free(held);
     return status;
 }
