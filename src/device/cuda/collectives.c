@@ -117,7 +117,7 @@ uint64_t __hd_cuda_group_broadcast(uint64_t word, int thread, hd_attendance_ att
             parts.words[i] = __hd_cuda_shuffle(parts.words[i], mode, operand, LANES, HD_SOME_THREADS_);      \
         return parts.whole;                                                                                  \
     }                                                                                                        \
-    static uint32_t reduce_lanes_##suffix(T *value, hd_reduction_ operation, hd_attendance_ attendance) {    \
+    static uint32_t reduce_lanes_##suffix(T value[1], hd_reduction_ operation, hd_attendance_ attendance) {  \
         const uint32_t present =                                                                             \
             attendance == HD_ALL_IN_FULL_WARPS_ ? ALL_LANES : __nvvm_vote_ballot_sync(ALL_LANES, true);      \
         const T own = *value;                                                                                \

@@ -22,7 +22,7 @@ typedef struct step {
     LLVMValueRef *masks; /* variables, by block; NULL for a block that never has a mask of its own */
     lanes *phis;         /* variables, by id and row */
     LLVMBasicBlockRef done;
-    uint32_t spare_instructions; /* that may still be emitted twice */
+    uint32_t spare_instructions; /* that this step may still emit twice */
 } step;
 
 static lanes *variables_of(const step *s, uint32_t id, uint32_t row) {
@@ -208,6 +208,12 @@ static bool is_slower_under_a_mask(const emitter *e, LLVMValueRef instruction) {
            (LLVMIsAMemIntrinsic(instruction) && !is_uniform(e, instruction));
 }
 
+bool afford_copy(emitter *e, uint32_t instructions) {
+    const bool affords = instructions <= e->spare_instructions;
+    e->spare_instructions -= affords ? instructions : 0;
+    return affords;
+}
+
 static bool claim_second_version(step *s, uint32_t block) {
     const shape_analysis *shapes = s->e->shapes;
     const uint32_t first = shapes->first_value[block],
@@ -215,7 +221,7 @@ static bool claim_second_version(step *s, uint32_t block) {
     for (uint32_t id = first; id < end && end - first <= s->spare_instructions; id++) {
         if (is_slower_under_a_mask(s->e, shapes->values.items[id])) {
             s->spare_instructions -= end - first;
-            return true;
+            return afford_copy(s->e, end - first);
         }
     }
     return false;
@@ -274,14 +280,13 @@ static void emit_version(step *s, const version *v) {
 }
 
 void emit_step(emitter *e, LLVMValueRef mask) {
-    enum { MOST_SPARE_INSTRUCTIONS = 3000 };
     const shape_analysis *shapes = e->shapes;
-    const uint32_t values = shapes->values.count, spare = e->job->request->level > 0 ? 2 * values + 100 : 0;
+    const uint32_t values = shapes->values.count;
     step s = {.e = e,
               .graph = &shapes->graph,
               .phis = NEW(e->job, lanes, (size_t)values * e->row_count),
               .masks = NEW(e->job, LLVMValueRef, shapes->graph.count),
-              .spare_instructions = spare < MOST_SPARE_INSTRUCTIONS ? spare : MOST_SPARE_INSTRUCTIONS};
+              .spare_instructions = 2 * values + 100};
     for (uint32_t r = 0; r < e->row_count; r++) {
         e->rows[r].values = NEW(e->job, lanes, values);
         for (uint32_t id = 0; id < values; id++)

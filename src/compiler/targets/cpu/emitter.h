@@ -46,6 +46,8 @@ typedef struct emitter {
     LLVMValueRef *accumulators; /* by region: the reduction that it follows */
     LLVMValueRef next_region, next_warp_region;
 
+    uint32_t spare_instructions; /* that may still be emitted a second time, in the whole kernel */
+
     LLVMValueRef tile[3];
     LLVMValueRef prologue; /* an instruction that runs once before the region's steps */
     const shape_analysis *shapes;
@@ -141,6 +143,8 @@ void emit_region_intrinsic(emitter *e, LLVMValueRef call, intrinsic id);
 
 /* ---- control.c ---- */
 
+/* Whether the kernel can afford an unmasked copy of so many instructions. If so, they are taken. */
+bool afford_copy(emitter *e, uint32_t instructions);
 /* Emits the region that e->shapes describes, for e->rows, with these lanes on (NULL for all). */
 void emit_step(emitter *e, LLVMValueRef mask);
 

@@ -8,6 +8,9 @@ enum { ARGUMENTS, LAUNCH, SCRATCH, FIRST_TILE, TILE_COUNT, PARAMETER_COUNT };
 /* No region yields to the first, so its number also means that there is none to run. */
 enum { NO_REGION = 0 };
 
+/* Unmasked copies are faster, and their compile time must stay bounded. */
+enum { MOST_COPIED_INSTRUCTIONS = 3000 };
+
 /* A loop that runs at least once. */
 typedef struct counter {
     LLVMValueRef value;
@@ -131,13 +134,14 @@ static void walk_survivors(const region_walk *walk, LLVMValueRef end) {
     place_rows(walk, x.value);
     LLVMValueRef alive = load_alive(e);
     LLVMBasicBlockRef after = begin_if(e, any_lane(e, alive), "survivors");
-    if (e->width > 1) {
-        LLVMBasicBlockRef full = begin_if(e, LLVMBuildNot(e->b, all_lanes(e, alive), ""), "some");
-        run_step(walk, alive);
+    const bool has_both = e->width > 1 && afford_copy(e, walk->analyses[walk->region].values.count);
+    if (has_both) {
+        LLVMBasicBlockRef some = begin_if(e, all_lanes(e, alive), "all");
+        run_step(walk, NULL);
         LLVMBuildBr(e->b, after);
-        ir_build_in(e->job, full);
+        ir_build_in(e->job, some);
     }
-    run_step(walk, NULL);
+    run_step(walk, e->width > 1 ? alive : NULL);
     end_if(e, after);
     end_loop(e, x, int64(e, e->width), end);
 }
@@ -345,6 +349,7 @@ void cpu_vectorize(compile_job *job) {
                  .arguments = LLVMGetParam(cpu->entry, ARGUMENTS),
                  .launch = LLVMGetParam(cpu->entry, LAUNCH),
                  .scratch = LLVMGetParam(cpu->entry, SCRATCH),
+                 .spare_instructions = job->request->level > 0 ? MOST_COPIED_INSTRUCTIONS : 0,
                  .accumulators = NEW(job, LLVMValueRef, regions)};
     ir_build_in(job, new_block(&e, "start"));
     e.next_region = ir_variable(job, job->i32, "next");
