@@ -91,6 +91,11 @@ TEST(structs_and_dims_arrive_as_the_host_lays_them_out) {
                    "hd_dim");
 }
 
+TEST(elements_match_whatever_their_struct_is_called) {
+    const hd_view out = zeros(HD_TYPE(settings), HD_DIM(1)), from = zeros(HD_TYPE(block), HD_DIM(1));
+    assert_ok(HD_LAUNCH(stream, load("arguments.c", "aligned_elements"), HD_RANGE(1), out, from));
+}
+
 TEST(a_launch_copies_its_arguments) {
     hd_kernel *structs = load("arguments.c", "structs");
     const hd_view out = zeros(HD_TYPE(int), HD_DIM(5));
@@ -390,6 +395,7 @@ int main(void) {
         CASE(an_integer_must_fit_its_parameter),
         CASE(a_float_rounds_once_to_its_parameter),
         CASE(structs_and_dims_arrive_as_the_host_lays_them_out),
+        CASE(elements_match_whatever_their_struct_is_called),
         CASE(a_launch_copies_its_arguments),
         CASE(a_void_pointer_takes_any_view_or_null),
         CASE(refs_reach_arrays_from_nested_structs),

@@ -151,13 +151,32 @@ static hd_type_kind scalar_kind(compile_job *job, const c_type *type) {
     return HD_TYPE_STRUCT;
 }
 
-/* Zero if the dump does not name the record. */
+static uint64_t dumped_bytes(const char *entry, const char *field) {
+    const char *found = strstr(entry, field);
+    return found ? strtoull(found + strlen(field), NULL, 10) / 8 : 0;
+}
+
+/* The alignment of the first record with this size whose heading starts with `start` and holds `part`. */
+static uint32_t find_dumped(compile_job *job, const char *layouts, const char *start, const char *part,
+                            uint64_t size) {
+    for (const char *entry = layouts; (entry = strstr(entry, start)); entry++)
+        if (strstr(job_text(job, "%.*s", (int)strcspn(entry, "\n"), entry), part) &&
+            dumped_bytes(entry, " Size:") == size)
+            return (uint32_t)dumped_bytes(entry, "Alignment:");
+    return 0;
+}
+
+/* Zero if the dump does not name the record. Another scope may reuse the name, so the size must agree too. */
 static uint32_t dumped_alignment(compile_job *job, const c_type *record, const char *layouts) {
     const char *keyword = record->form == C_STRUCT ? "struct " : "union ";
-    const char *entry = strstr(
-        layouts, job_text(job, "Type: %s%s\n", *name_of(job, record->node) ? keyword : "", record->tag));
-    const char *field = entry ? strstr(entry, "Alignment:") : NULL;
-    return field ? (uint32_t)(strtoul(field + strlen("Alignment:"), NULL, 10) / 8) : 0;
+    const bool has_tag = *name_of(job, record->node);
+    const char *heading = job_text(job, "Type: %s%s\n", has_tag ? keyword : "", record->tag);
+    const uint32_t alignment = find_dumped(job, layouts, heading, "", record->size);
+    if (alignment || has_tag)
+        return alignment;
+    /* After `typedef const struct {...} name`, only its line names it. */
+    return find_dumped(job, layouts, job_text(job, "Type: %s(unnamed at ", keyword),
+                       job_text(job, ":%u:", LLVMDITypeGetLine(record->node)), record->size);
 }
 
 static uint32_t alignment_of(compile_job *job, const c_type *type, const char *layouts) {

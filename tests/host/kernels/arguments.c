@@ -1,5 +1,14 @@
 #include <heddle/kernel.h>
 
+/* Its struct has the tag of one in shapes.h, and is laid out first. */
+static inline size_t local_size(void) {
+    struct settings {
+        char flag;
+    };
+    _Static_assert(sizeof(struct settings) == 1, "this is not the struct of shapes.h");
+    return sizeof(struct settings);
+}
+
 #include "shapes.h"
 
 HD_DECLARE_VIEW(pixel_view, pixel);
@@ -23,6 +32,10 @@ HD_KERNEL void structs(int *out, settings given, hd_dim extent) {
     out[2] = (int)given.aligned.w;
     out[3] = given.list[2];
     out[4] = (int)(extent.x * 100 + extent.y * 10 + extent.z);
+}
+
+HD_KERNEL void aligned_elements(struct settings *out, block *from) {
+    out->large = from->cells[local_size()];
 }
 
 HD_KERNEL void first_byte(int *out, const void *anything) {

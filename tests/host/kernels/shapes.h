@@ -25,6 +25,10 @@ typedef struct network {
     HD_REF(int) output;
 } network;
 
+typedef const struct {
+    _Alignas(32) float cells[8];
+} block;
+
 enum { TABLE_COUNT = 200 };
 
 typedef struct library {
