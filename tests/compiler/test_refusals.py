@@ -29,6 +29,9 @@ class Refusals(Case):
         source = 'static void leave(void) { __asm__("exit;"); }\nHD_KERNEL void k(void) { leave(); }'
         self.refuses(source, "k.c:2", "hd_target()", "in k, at")
 
+    def test_the_headers_of_the_host_are_not_searched(self):
+        self.refuses("#include <time.h>", "k.c:2", "'time.h' file not found")
+
     def test_signatures(self):
         self.refuses("HD_KERNEL void k(long double *x) {}", "k.c:2", "'x'", "long double")
         self.refuses("HD_KERNEL void k(int (*f)(int)) {}", "'f'", "function")

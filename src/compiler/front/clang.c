@@ -24,6 +24,8 @@ static const char *const fixed_arguments[] = {
     "-x", "c", "-std=gnu11", "-ffreestanding", "-fgnuc-version=4.2.1", "-fconvergent-functions",
     "-ffp-contract=on", "-complex-range=improved", "-Werror=vla",
     "-DHD_DEVICE_CODE=1", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__",
+    /* The headers in /usr/include are the host's, and differ between machines. */
+    "-nostdsysteminc",
     /* Kernels reinterpret memory freely, as GPU code does. */
     "-relaxed-aliasing",
     /* Otherwise `long double` would silently be a double. */
