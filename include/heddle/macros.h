@@ -122,14 +122,20 @@ template <class... T> inline void hd_release_(T... objects) {
     (hd_release(objects), ...);
 }
 
+/* Takes any integer, as in C. Braces alone would refuse a signed one as narrowing. */
+struct hd_byte_count_ {
+    uint64_t value;
+    constexpr hd_byte_count_(uint64_t bytes) : value(bytes) {}
+};
+
 /* With defaults, the fields that HD_GRID leaves out draw no warning. */
 struct hd_grid_fields_ {
     hd_dim range = {}, group = {};
-    uint64_t shared_bytes = 0;
+    hd_byte_count_ shared_bytes = 0;
 };
 
 constexpr hd_grid hd_grid_of_(hd_grid_fields_ fields) {
-    return hd_grid{fields.range, fields.group, fields.shared_bytes, 0};
+    return hd_grid{fields.range, fields.group, fields.shared_bytes.value, 0};
 }
 }
 
@@ -169,9 +175,10 @@ static inline hd_arg hd_arg_long_double_(long double value) {
     return hd_arg_float((double)value);
 }
 
+/* GCC gives a bit-field a type of its own, which the conditional promotes to int. */
 // clang-format off
 #define HD_ARG_(...) \
-    _Generic((__VA_ARGS__), \
+    _Generic(1 ? (__VA_ARGS__) : (__VA_ARGS__), \
         hd_arg: hd_arg_same_, hd_view: hd_arg_view, hd_dim: hd_arg_dim, void *: hd_arg_pointer_, \
         char: hd_arg_int, signed char: hd_arg_int, short: hd_arg_int, int: hd_arg_int, long: hd_arg_int, \
         long long: hd_arg_int, bool: hd_arg_uint, unsigned char: hd_arg_uint, unsigned short: hd_arg_uint, \

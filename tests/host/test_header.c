@@ -58,6 +58,7 @@ static void grids_fill_in_what_is_left_out(void **state) {
     assert_true(groups.range.x == 8 && groups.range.y == 15 && groups.range.z == 6 && groups.group.y == 5);
     assert_true(named.range.x == 8 && named.group.x == 0 && named.shared_bytes == 16);
     assert_int_equal(HD_RANGE(4, 0).range.x, 0);
+    assert_int_equal(HD_GRID(.range = HD_DIM(8), .shared_bytes = range.range.x & 0xff).shared_bytes, 4);
 }
 
 static void arguments_keep_their_kinds(void **state) {
@@ -69,6 +70,11 @@ static void arguments_keep_their_kinds(void **state) {
     assert_int_equal(HD_ARG(UINT64_MAX).kind, HD_ARG_KIND_UINT);
     assert_int_equal(HD_ARG(GREEN).as.i, 1);
     assert_int_equal(HD_ARG(true).as.u, 1);
+    const struct {
+        unsigned mode : 3;
+        signed int step : 5;
+    } fields = {5, -2};
+    assert_true(HD_ARG(fields.mode).as.u == 5 && HD_ARG(fields.step).as.i == -2);
     assert_true(HD_ARG(0.5F).as.f == 0.5 && HD_ARG(0.25L).as.f == 0.25 && HD_ARG(hd_f32_to_f16(2)).as.f == 2);
     assert_int_equal(HD_ARG(NO_POINTER).kind, HD_ARG_KIND_NULL);
     assert_int_equal(HD_ARG(HD_ARG(dim)).as.dim.y, 2);
