@@ -99,10 +99,10 @@ HD_INLINE_ size_t hd_shared_dynamic_size(void) {
 
 /* ---- Collectives over any type ---- */
 
-/* Passes `value` through `exchange`, a word at a time. */
+/* Passes `value` through `exchange`, a word at a time. The inner braces let it be a bit-field. */
 #define HD_BY_WORDS_(parts, word, value, exchange, ...)                                                      \
     ({                                                                                                       \
-        const __auto_type HD_JOIN_(parts, _value) = (value);                                                 \
+        const __auto_type HD_JOIN_(parts, _value) = ({ (value); });                                          \
         const int HD_JOIN_(parts, _with)[] = {__VA_ARGS__};                                                  \
         union {                                                                                              \
             word words[(sizeof HD_JOIN_(parts, _value) + sizeof(word) - 1) / sizeof(word)];                  \

@@ -103,6 +103,10 @@ hd_status hd_alloc_managed(hd_device *device, hd_type type, hd_dim size, hd_view
 
 hd_status hd_begin_import(hd_device *device, const hd_import_desc *desc, hd_view *whole, hd_extent *extent) {
     HD_TRY(begin_view(desc->type, desc->size, whole));
+    /* In a descriptor, `.size = {width, height}` is an easy slip, and would quietly adopt nothing. */
+    if (desc->size.x != 0 && desc->size.z == 0)
+        return HD_FAIL(HD_ERR_ARGUMENT,
+                       "the size's z is 0; HD_DIM(x, y) fills in the 1, and empty memory has an x of 0");
     if (!hd_dim_is_zero(desc->stride))
         whole->stride = desc->stride;
     if (!hd_measure(desc->offset, whole->size, whole->stride, whole->type.size, extent))

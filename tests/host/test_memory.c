@@ -120,6 +120,7 @@ TEST(wrong_foreign_memory_is_refused) {
     assert_refused(hd_wrap(device, NULL, HD_TYPE(int), HD_DIM(1), &view), "NULL");
     assert_refused(hd_wrap(device, (char *)values + 1, HD_TYPE(int), HD_DIM(1), &view), "not aligned");
     assert_refused(hd_wrap(device, values, HD_TYPE(char), HD_DIM(INT64_MAX), &view), "address space");
+    assert_refused(hd_wrap(device, values, HD_TYPE(int), (hd_dim){.x = 1, .y = 1}, &view), "HD_DIM");
     assert_refused(hd_import(device, NULL, &view), "HD_TYPE");
     const hd_import_desc uneven = {.pointer = values,
                                    .type = HD_TYPE(int),

@@ -195,7 +195,8 @@ static uint32_t alignment_of(compile_job *job, const c_type *type, const char *l
         const uint32_t needed = alignment_of(job, &member, layouts);
         alignment = needed > alignment ? needed : alignment;
     }
-    return alignment ? alignment : 1;
+    /* Only a packed record has a size that its members' alignment does not divide. */
+    return alignment > 0 && type->size % alignment == 0 ? alignment : 1;
 }
 
 hd_type c_type_describe(compile_job *job, const c_type *type, const char *record_layouts) {

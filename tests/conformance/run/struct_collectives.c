@@ -33,6 +33,10 @@ HD_KERNEL void records(int *wrong, int *ran) {
     int errors = lane != t % 32;
     errors += differs(hd_shuffle_up(own, 2), record_of(lane >= 2 ? t - 2 : t));
     errors += differs(hd_shuffle(own, lane / 3), record_of(t - lane + lane / 3));
+    struct {
+        unsigned low : 5;
+    } bits = {(unsigned)lane};
+    errors += hd_shuffle(bits.low, 3) != 3;
     errors += hd_shuffle((uint8_t)(200 + lane), 1) != 201;
     errors += hd_shuffle_up((int64_t)t << 40, 1) != (int64_t)(lane > 0 ? t - 1 : t) << 40;
     errors += differs(hd_group_broadcast(own, 37), record_of(37));
