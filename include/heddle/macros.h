@@ -176,9 +176,15 @@ static inline hd_arg hd_arg_long_double_(long double value) {
 }
 
 /* GCC gives a bit-field a type of its own, which the conditional promotes to int. */
+#ifdef __clang__
+#define HD_PROMOTED_(...) (__VA_ARGS__)
+#else
+#define HD_PROMOTED_(...) (1 ? (__VA_ARGS__) : (__VA_ARGS__))
+#endif
+
 // clang-format off
 #define HD_ARG_(...) \
-    _Generic(1 ? (__VA_ARGS__) : (__VA_ARGS__), \
+    _Generic(HD_PROMOTED_(__VA_ARGS__), \
         hd_arg: hd_arg_same_, hd_view: hd_arg_view, hd_dim: hd_arg_dim, void *: hd_arg_pointer_, \
         char: hd_arg_int, signed char: hd_arg_int, short: hd_arg_int, int: hd_arg_int, long: hd_arg_int, \
         long long: hd_arg_int, bool: hd_arg_uint, unsigned char: hd_arg_uint, unsigned short: hd_arg_uint, \
