@@ -63,6 +63,13 @@ REPLACEMENT void *mmap(void *place, size_t size, int protection, int flags, int 
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
+/* The leak checker excuses the loader's blocks, such as a library's thread-local storage, by their caller.
+ * Behind the malloc above it has to be told. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+REPLACEMENT const char *__lsan_default_suppressions(void) {
+    return "leak:ld-linux";
+}
+
 static int failure_count;
 
 /* A step may fail once, for lack of memory, and must then succeed. */
