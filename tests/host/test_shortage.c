@@ -65,7 +65,7 @@ REPLACEMENT void *mmap(void *place, size_t size, int protection, int flags, int 
 
 /* The leak checker excuses the loader's blocks, such as a library's thread-local storage, by their caller.
  * Behind the malloc above it has to be told. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
+const char *__lsan_default_suppressions(void); // NOLINT(bugprone-reserved-identifier)
 REPLACEMENT const char *__lsan_default_suppressions(void) {
     return "leak:ld-linux";
 }
