@@ -1,5 +1,6 @@
 #include "base/debugger.h"
 
+#include "base/io.h"
 #include "base/thread.h"
 
 #include <elf.h>
@@ -8,6 +9,7 @@
 
 enum { TEXT = 1, SYMBOLS, STRINGS, SECTION_COUNT };
 enum { REGISTER = 1, UNREGISTER };
+enum { MOST_STATUS_BYTES = 1 << 20 };
 
 static const char section_names[] = "\0.text\0.symtab\0.strtab";
 enum { TEXT_NAME = 1, SYMBOLS_NAME = 7, STRINGS_NAME = 15 };
@@ -41,6 +43,17 @@ __attribute__((used, noinline)) static void __jit_debug_register_code(void) {
 // NOLINTEND(bugprone-reserved-identifier)
 
 static hd_mutex lock = PTHREAD_MUTEX_INITIALIZER;
+
+bool hd_debugger_is_attached(void) {
+    static const char key[] = "\nTracerPid:";
+    hd_bytes status = {0};
+    const char *line = hd_read_file("/proc/self/status", MOST_STATUS_BYTES, &status) == 0
+                           ? strstr(hd_bytes_text(&status), key)
+                           : NULL;
+    const bool traced = line && strtol(line + sizeof key - 1, NULL, 10) != 0;
+    hd_bytes_free(&status);
+    return traced;
+}
 
 static void notify(uint32_t action, hd_announcement *subject) {
     __jit_debug_descriptor.action = action;

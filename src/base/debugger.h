@@ -4,6 +4,9 @@
 
 #include "base/bytes.h"
 
+/* Whether a debugger traces this process now. It reads a file, so it is no question for every launch. */
+bool hd_debugger_is_attached(void);
+
 typedef struct hd_announcement hd_announcement;
 
 /* Names all of `text`. NULL when memory runs out. */

@@ -8,6 +8,6 @@ add_custom_command(OUTPUT build_id.c
   DEPENDS ${identified} "${PROJECT_SOURCE_DIR}/cmake/build_id.cmake"
   VERBATIM)
 
-add_library(heddle-format STATIC build_id.c codec.c cpu_image.c image.c message.c opencl_image.c
+add_library(heddle-format STATIC build_id.c codec.c cpu_image.c image.c machine_code.c message.c opencl_image.c
   ptx_image.c request.c signature.c)
 target_link_libraries(heddle-format PUBLIC heddle-base PRIVATE heddle-strict)

@@ -3,26 +3,15 @@
 #define HD_FORMAT_CPU_IMAGE_H
 
 #include "format/image.h"
+#include "format/machine_code.h"
 
 enum {
-    HD_CPU_PAGE_BYTES = 4096,
     HD_CPU_SCRATCH_ALIGNMENT = 4096,
     HD_CPU_STACK_BYTES = 8 << 20, /* what the entry point may count on, with the C library calls it makes */
 };
 
-/* The loader adds an address to the 64-bit word at `offset` in the table. */
-typedef struct hd_cpu_fixup {
-    uint32_t offset;
-    const char *import; /* a function of libc, libm or libmvec; NULL means the start of the text */
-} hd_cpu_fixup;
-
-/* The text (code and constants) is mapped executable, and the table at the next page boundary after it.
- * Once the fixups are applied, nothing writes to either. */
 typedef struct hd_cpu_image {
-    hd_span text, table;
-    uint32_t fixup_count;
-    hd_cpu_fixup *fixups;
-    uint32_t entry; /* the offset of an hd_cpu_entry in the text */
+    hd_machine_code code; /* its entry is an hd_cpu_entry */
     /* Work is handed out in tiles. For a kernel that uses groups this is zero, and a tile is a group.
      * Otherwise a tile is this many threads along x, and the last one of a row may be short. */
     uint32_t tile_width;

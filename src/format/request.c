@@ -34,9 +34,11 @@ void hd_code_build_request(hd_codec *codec, hd_build_request *request) {
     hd_code_text(codec, &request->arch);
     hd_code_bool(codec, &request->tune_for_host);
     hd_code_u32(codec, &request->level);
+    hd_code_u32(codec, &request->debug);
     hd_code_bool(codec, &request->fast_math);
     hd_code_bool(codec, &request->verify);
     hd_code_u32(codec, &request->output);
     hd_code_optional_text(codec, &request->stop_after);
-    hd_code_require(codec, request->level <= 2 && request->output <= HD_OUTPUT_ASSEMBLY);
+    hd_code_require(codec, request->level <= 2 && request->debug <= HD_DEBUG_LEVEL_FULL &&
+                               request->output <= HD_OUTPUT_ASSEMBLY);
 }

@@ -51,6 +51,10 @@ typedef struct hd_module {
 
 typedef enum hd_output_kind { HD_OUTPUT_IMAGE, HD_OUTPUT_LLVM, HD_OUTPUT_ASSEMBLY } hd_output_kind;
 
+/* What the code carries for debuggers. The public option's "automatic" is resolved before a request is made.
+ */
+typedef enum hd_debug_level { HD_DEBUG_LEVEL_OFF, HD_DEBUG_LEVEL_LINES, HD_DEBUG_LEVEL_FULL } hd_debug_level;
+
 typedef struct hd_build_request {
     hd_span bitcode;
     hd_signature kernel;
@@ -58,6 +62,7 @@ typedef struct hd_build_request {
     const char *arch;   /* "x86-64-v3", "sm_90" */
     bool tune_for_host; /* schedule for this processor; the instruction set is still `arch` */
     uint32_t level;     /* 0 to 2 */
+    uint32_t debug;     /* an hd_debug_level */
     bool fast_math;
     bool verify;            /* run LLVM's verifier after every pass */
     uint32_t output;        /* an hd_output_kind */

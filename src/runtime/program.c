@@ -1,5 +1,6 @@
 #include "runtime/program.h"
 
+#include "base/debugger.h"
 #include "base/environment.h"
 #include "base/text.h"
 #include "runtime/abi.h"
@@ -83,6 +84,7 @@ hd_build_request hd_program_request(const hd_program *program, const hd_signatur
     return (hd_build_request){.bitcode = program->module.bitcode,
                               .kernel = *signature,
                               .level = program->options.level,
+                              .debug = hd_debugger_is_attached() ? HD_DEBUG_LEVEL_FULL : HD_DEBUG_LEVEL_OFF,
                               .fast_math = program->options.fast_math,
                               .verify = program->options.verify};
 }

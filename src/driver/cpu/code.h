@@ -2,9 +2,8 @@
 #ifndef HD_DRIVER_CPU_CODE_H
 #define HD_DRIVER_CPU_CODE_H
 
-#include "base/debugger.h"
-#include "base/pages.h"
 #include "driver/driver.h"
+#include "driver/host/code.h"
 #include "format/cpu_image.h"
 
 typedef struct hd_cpu_code {
@@ -13,8 +12,7 @@ typedef struct hd_cpu_code {
     uint64_t scratch_bytes;
     const hd_signature *signature;
     const hd_image *image;
-    hd_pages pages;
-    hd_announcement *announcement;
+    hd_host_code mapped;
 } hd_cpu_code;
 
 hd_status hd_cpu_load(void *device, const hd_signature *signature, const hd_facts *facts,

@@ -1,6 +1,7 @@
 #include "compiler/targets/cpu/cpu.h"
 
 #include "compiler/passes/passes.h"
+#include "compiler/targets/native/native.h"
 
 #include <string.h>
 
@@ -25,14 +26,9 @@ static const cpu_family *find_family(const char *arch, const char *tune) {
 }
 
 static void create_machine(compile_job *job, const cpu_family *family) {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
     /* The vectorizer asks for a gather only when it wants the instruction. */
-    job_create_machine(job, "x86_64-unknown-linux-gnu", family->arch,
-                       family->has_gather ? "+fast-gather" : "",
-                       job->request->level == 2 ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
+    native_create_machine(job, family->arch, family->has_gather ? "+fast-gather" : "",
+                          job->request->level == 2 ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
 }
 
 static bool accept(compile_job *job) {
@@ -59,6 +55,15 @@ static void choose_target(compile_job *job) {
 
 static hd_span make_assembly(compile_job *job) {
     return pipeline_generate(job, LLVMAssemblyFile);
+}
+
+static hd_span make_code(compile_job *job) {
+    cpu_state *cpu = job->target;
+    cpu->image.code = native_link(job, cpu->entry);
+    hd_bytes code = {0};
+    hd_codec codec = hd_codec_writer(&code);
+    hd_code_cpu_image(&codec, &cpu->image);
+    return job_adopt(job, &code);
 }
 
 static void cut_regions(compile_job *job) {
@@ -99,4 +104,4 @@ static const pass passes[] = {
 // clang-format on
 
 const compile_target cpu_target = {
-    "x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes), make_assembly, cpu_link};
+    "x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes), make_assembly, make_code};

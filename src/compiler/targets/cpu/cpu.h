@@ -71,7 +71,5 @@ bool cpu_math_is_a_call(LLVMValueRef instruction);
 void cpu_vectorize(compile_job *job);
 /* Without mask registers, keeps masks as wide as the data while they cross blocks. */
 void cpu_widen_masks(compile_job *job);
-/* Makes an hd_cpu_image of the module. */
-hd_span cpu_link(compile_job *job);
 
 #endif

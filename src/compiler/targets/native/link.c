@@ -1,9 +1,11 @@
 /* Turns LLVM's object file into an image that needs no linker where it runs. Code and plain constants form
  * the text. Whatever holds an address goes to the table, with a word for each import. The helper routines
  * that LLVM's code may call are a second object, which is added only if one of them is used. */
-#include "compiler/targets/cpu/cpu.h"
+#include "compiler/targets/native/native.h"
 
 #include "base/io.h"
+#include "compiler/ir/ir.h"
+#include "compiler/passes/pipeline.h"
 
 #include <elf.h>
 #include <string.h>
@@ -40,7 +42,7 @@ typedef struct linker {
     uint64_t table_start;
     uint8_t *memory; /* the text, and the table at its place */
     LIST(import) imports;
-    LIST(hd_cpu_fixup) fixups;
+    LIST(hd_code_fixup) fixups;
 } linker;
 
 /* Both objects are our own, so they are not checked as input would be. */
@@ -144,7 +146,7 @@ static void write_distance(const linker *l, uint64_t at, uint64_t target) {
 static void write_stubs(linker *l) {
     static const uint8_t jump_through_word[STUB_BYTES] = {0xff, 0x25, 0, 0, 0, 0, 0xcc, 0xcc};
     for (import *i = l->imports.items; i && i < l->imports.items + l->imports.count; i++) {
-        LIST_PUSH(l->job, l->fixups, (hd_cpu_fixup){(uint32_t)i->word, i->name});
+        LIST_PUSH(l->job, l->fixups, (hd_code_fixup){(uint32_t)i->word, i->name});
         i->word += l->table_start;
         memcpy(l->memory + i->stub, jump_through_word, STUB_BYTES);
         write_distance(l, i->stub + 2, i->word - sizeof(int32_t));
@@ -167,11 +169,11 @@ static void relocate(linker *l, const object *o, const Elf64_Rela *relocation, p
         /* LLVM keeps the address of a routine that it calls often in a register, a helper's too. */
         const uint64_t word = take(l, TABLE, sizeof(uint64_t), sizeof(uint64_t)), address = target - addend;
         memcpy(l->memory + l->table_start + word, &address, sizeof address);
-        LIST_PUSH(l->job, l->fixups, (hd_cpu_fixup){(uint32_t)word, NULL});
+        LIST_PUSH(l->job, l->fixups, (hd_code_fixup){(uint32_t)word, NULL});
         write_distance(l, at, l->table_start + word + addend);
     } else if (type == R_X86_64_64 && section.segment == TABLE) {
         memcpy(l->memory + at, &target, sizeof target);
-        LIST_PUSH(l->job, l->fixups, (hd_cpu_fixup){(uint32_t)(at - l->table_start), NULL});
+        LIST_PUSH(l->job, l->fixups, (hd_code_fixup){(uint32_t)(at - l->table_start), NULL});
     } else {
         job_fail(l->job, HD_MESSAGE_COMPILE_ERROR, "internal error: relocation type %lu is not supported",
                  type);
@@ -199,8 +201,7 @@ static uint64_t relocation_count(const object *o) {
     return count;
 }
 
-hd_span cpu_link(compile_job *job) {
-    cpu_state *cpu = job->target;
+hd_machine_code native_link(compile_job *job, LLVMValueRef entry) {
     linker l = {
         .job = job, .objects = {read_object(job, pipeline_generate(job, LLVMObjectFile))}, .object_count = 1};
     add_helpers_if_used(&l);
@@ -210,7 +211,7 @@ hd_span cpu_link(compile_job *job) {
         reserve_imports(&l, &l.objects[i]);
         spare_words += relocation_count(&l.objects[i]);
     }
-    l.table_start = ir_round_up(l.sizes[TEXT], HD_CPU_PAGE_BYTES);
+    l.table_start = ir_round_up(l.sizes[TEXT], HD_CODE_PAGE_BYTES);
     if (l.table_start + l.sizes[TABLE] > HD_MAX_MESSAGE_BYTES / 2)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "kernel %s: its code and constants pass the limit of %d MiB",
                  job->request->kernel.name, HD_MAX_MESSAGE_BYTES / 2 >> 20);
@@ -220,15 +221,10 @@ hd_span cpu_link(compile_job *job) {
         write_sections(&l, &l.objects[i]);
 
     const import *imported = NULL;
-    hd_cpu_image *image = &cpu->image;
-    image->entry =
-        (uint32_t)resolve(&l, &l.objects[0], find_definition(&l.objects[0], ir_name(cpu->entry)), &imported);
-    image->text = (hd_span){l.memory, l.sizes[TEXT]};
-    image->table = (hd_span){l.memory + l.table_start, l.sizes[TABLE]};
-    image->fixups = l.fixups.items;
-    image->fixup_count = l.fixups.count;
-    hd_bytes code = {0};
-    hd_codec codec = hd_codec_writer(&code);
-    hd_code_cpu_image(&codec, image);
-    return job_adopt(job, &code);
+    const Elf64_Sym *start = find_definition(&l.objects[0], ir_name(entry));
+    return (hd_machine_code){.text = {l.memory, l.sizes[TEXT]},
+                             .table = {l.memory + l.table_start, l.sizes[TABLE]},
+                             .fixup_count = l.fixups.count,
+                             .fixups = l.fixups.items,
+                             .entry = (uint32_t)resolve(&l, &l.objects[0], start, &imported)};
 }

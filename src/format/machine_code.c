@@ -1,0 +1,15 @@
+#include "format/machine_code.h"
+
+void hd_code_machine_code(hd_codec *codec, hd_machine_code *code) {
+    hd_code_span(codec, &code->text);
+    hd_code_span(codec, &code->table);
+    code->fixups = hd_code_array(codec, code->fixups, &code->fixup_count, sizeof *code->fixups);
+    for (uint32_t i = 0; i < code->fixup_count; i++) {
+        hd_code_u32(codec, &code->fixups[i].offset);
+        hd_code_optional_text(codec, &code->fixups[i].import);
+        hd_code_require(codec, code->fixups[i].offset + sizeof(uint64_t) <= code->table.size);
+    }
+    hd_code_u32(codec, &code->entry);
+    hd_code_require(codec, code->entry < code->text.size);
+    hd_code_span(codec, &code->debug_object);
+}
