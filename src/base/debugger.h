@@ -1,4 +1,4 @@
-/* Tells debuggers the name of code that was made at run time, through gdb's JIT interface. */
+/* Tells debuggers about code that was made at run time, through gdb's JIT interface. */
 #ifndef HD_BASE_DEBUGGER_H
 #define HD_BASE_DEBUGGER_H
 
@@ -7,11 +7,15 @@
 /* Whether a debugger traces this process now. It reads a file, so it is no question for every launch. */
 bool hd_debugger_is_attached(void);
 
-typedef struct hd_announcement hd_announcement;
+/* Zero is withdrawn. The debugger fixes the layout. */
+typedef struct hd_announcement {
+    struct hd_announcement *next, *previous;
+    const void *file;
+    uint64_t file_size;
+} hd_announcement;
 
-/* Names all of `text`. NULL when memory runs out. */
-hd_announcement *hd_debugger_announce(const char *name, hd_span text);
-/* NULL is ignored. */
+/* `file` is an ELF file with real addresses. It and `announcement` stay where they are until withdrawn. */
+void hd_debugger_announce(hd_announcement *announcement, hd_span file);
 void hd_debugger_withdraw(hd_announcement *announcement);
 
 #endif

@@ -18,7 +18,7 @@ add_executable(heddle-compiler
   targets/cpu/entry.c targets/cpu/guards.c targets/cpu/lanes.c targets/cpu/masks.c targets/cpu/math.c
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
   targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c
-  targets/native/link.c targets/native/machine.c
+  targets/native/debug_object.c targets/native/link.c targets/native/machine.c targets/native/prepare.c
   targets/ptx/buffers.c targets/ptx/entry.c targets/ptx/library.c targets/ptx/ptx.c targets/ptx/shared.c
   targets/ptx/synchronize.c)
 target_include_directories(heddle-compiler SYSTEM PRIVATE "${HEDDLE_LLVM_INCLUDE}")

@@ -13,6 +13,13 @@ typedef struct hd_code_fixup {
         *import; /* a function of the driver, libc, libm or libmvec; NULL means the start of the text */
 } hd_code_fixup;
 
+/* An ELF file for debuggers, linked as if the text lay at address zero. */
+typedef struct hd_debug_object {
+    hd_span file;
+    uint32_t address_count;
+    uint32_t *addresses; /* the offsets of the 64-bit words that the loader adds the text's address to */
+} hd_debug_object;
+
 /* The text (code and constants) is mapped executable, and the table at the next page boundary after it.
  * Once the fixups are applied, nothing writes to either. */
 typedef struct hd_machine_code {
@@ -20,8 +27,7 @@ typedef struct hd_machine_code {
     uint32_t fixup_count;
     hd_code_fixup *fixups;
     uint32_t entry; /* an offset in the text */
-    /* For debuggers: a relocatable ELF file whose sections' addresses count from the start of the text. */
-    hd_span debug_object;
+    hd_debug_object debug;
 } hd_machine_code;
 
 void hd_code_machine_code(hd_codec *codec, hd_machine_code *code);

@@ -59,10 +59,11 @@ typedef struct hd_build_request {
     hd_span bitcode;
     hd_signature kernel;
     hd_facts facts;
-    const char *arch;   /* "x86-64-v3", "sm_90" */
-    bool tune_for_host; /* schedule for this processor; the instruction set is still `arch` */
-    uint32_t level;     /* 0 to 2 */
-    uint32_t debug;     /* an hd_debug_level */
+    const char *arch;      /* "x86-64-v3", "sm_90" */
+    bool tune_for_host;    /* schedule for this processor; the instruction set is still `arch` */
+    uint32_t level;        /* 0 to 2 */
+    uint32_t debug;        /* an hd_debug_level */
+    const char *directory; /* with debug information: what the relative paths in it start from, or NULL */
     bool fast_math;
     bool verify;            /* run LLVM's verifier after every pass */
     uint32_t output;        /* an hd_output_kind */

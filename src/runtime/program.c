@@ -46,6 +46,10 @@ static hd_status parse(hd_program *program, const hd_program_desc *desc) {
 
     hd_bytes directory = {0};
     hd_append_current_directory(&directory);
+    if (directory.size > 0) {
+        program->directory = hd_arena_print(&program->arena, "%s", hd_bytes_text(&directory));
+        directory.failed |= !program->directory;
+    }
     hd_parse_request request = {.path = program->name,
                                 .source = desc->source,
                                 .directory = (const char *)directory.data,
@@ -81,10 +85,12 @@ hd_status hd_program_create_sized(hd_context *context, const hd_program_desc *de
 }
 
 hd_build_request hd_program_request(const hd_program *program, const hd_signature *signature) {
+    const bool debugs = hd_debugger_is_attached();
     return (hd_build_request){.bitcode = program->module.bitcode,
                               .kernel = *signature,
                               .level = program->options.level,
-                              .debug = hd_debugger_is_attached() ? HD_DEBUG_LEVEL_FULL : HD_DEBUG_LEVEL_OFF,
+                              .debug = debugs ? HD_DEBUG_LEVEL_FULL : HD_DEBUG_LEVEL_OFF,
+                              .directory = debugs ? program->directory : NULL,
                               .fast_math = program->options.fast_math,
                               .verify = program->options.verify};
 }

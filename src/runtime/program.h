@@ -8,6 +8,7 @@ struct hd_program {
     hd_object object;
     hd_context *context;
     const char *name;
+    const char *directory; /* that was current when it was made, or NULL */
     hd_compile_options options;
     hd_module module; /* points into the next two */
     hd_bytes reply;

@@ -20,6 +20,10 @@ LLVMMetadataRef source_operand(compile_job *job, LLVMMetadataRef node, unsigned 
                                                            : NULL;
 }
 
+void source_set_operand(compile_job *job, LLVMMetadataRef node, unsigned index, LLVMMetadataRef operand) {
+    LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(job->context, node), index, operand);
+}
+
 const char *source_operand_text(compile_job *job, LLVMMetadataRef node, unsigned index) {
     LLVMMetadataRef operand = source_operand(job, node, index);
     unsigned length = 0;

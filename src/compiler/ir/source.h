@@ -6,6 +6,7 @@
 
 /* Operand `index` of a metadata node, or NULL. */
 LLVMMetadataRef source_operand(compile_job *job, LLVMMetadataRef node, unsigned index);
+void source_set_operand(compile_job *job, LLVMMetadataRef node, unsigned index, LLVMMetadataRef operand);
 /* All of them. An absent one is NULL. */
 value_list source_operands(compile_job *job, LLVMMetadataRef node);
 /* The text of an operand that is a string, or NULL. */

@@ -19,6 +19,13 @@ static uintptr_t find_import(const char *name, const hd_host_import *imports) {
     return (uintptr_t)(function ? function : hd_library_function("libm.so.6", name));
 }
 
+static void add_to_word(uint8_t *place, uintptr_t address) {
+    uint64_t word = 0;
+    memcpy(&word, place, sizeof word);
+    word += address;
+    memcpy(place, &word, sizeof word);
+}
+
 static hd_status apply_fixups(const hd_machine_code *code, const hd_host_import *imports, const uint8_t *text,
                               uint8_t *table) {
     for (uint32_t i = 0; i < code->fixup_count; i++) {
@@ -27,11 +34,19 @@ static hd_status apply_fixups(const hd_machine_code *code, const hd_host_import 
         if (!target)
             return HD_FAIL(HD_ERR_UNSUPPORTED, "it calls %s, which is not in libc, libm or libmvec here",
                            fixup.import);
-        uint64_t word = 0;
-        memcpy(&word, table + fixup.offset, sizeof word);
-        word += target;
-        memcpy(table + fixup.offset, &word, sizeof word);
+        add_to_word(table + fixup.offset, target);
     }
+    return HD_OK;
+}
+
+/* Even with no debugger in sight, since one may attach later, or read a core file. */
+static hd_status announce(hd_host_code *loaded, const hd_debug_object *debug) {
+    hd_bytes_append(&loaded->debug_file, debug->file.data, debug->file.size);
+    if (loaded->debug_file.failed)
+        return HD_FAIL_MEMORY("its symbols");
+    for (uint32_t i = 0; i < debug->address_count; i++)
+        add_to_word(loaded->debug_file.data + debug->addresses[i], (uintptr_t)loaded->pages.data);
+    hd_debugger_announce(&loaded->announcement, hd_bytes_span(&loaded->debug_file));
     return HD_OK;
 }
 
@@ -48,9 +63,7 @@ static hd_status map_code(hd_host_code *loaded, const char *name, const hd_machi
     if (error)
         return HD_FAIL_SYSTEM(error, "protect its imports");
 
-    loaded->announcement = hd_debugger_announce(name, (hd_span){loaded->pages.data, code->text.size});
-    if (!loaded->announcement)
-        return HD_FAIL_MEMORY("its symbols");
+    HD_TRY(announce(loaded, &code->debug));
     const uint8_t *entry = loaded->pages.data + code->entry;
     memcpy((void *)&loaded->entry, (const void *)&entry, sizeof loaded->entry);
     return HD_OK;
@@ -66,7 +79,8 @@ hd_status hd_host_code_load(hd_host_code *loaded, const char *name, const hd_mac
 }
 
 void hd_host_code_unload(hd_host_code *loaded) {
-    hd_debugger_withdraw(loaded->announcement);
+    hd_debugger_withdraw(&loaded->announcement);
+    hd_bytes_free(&loaded->debug_file);
     hd_pages_unmap(&loaded->pages);
     *loaded = (hd_host_code){0};
 }

@@ -16,11 +16,12 @@ typedef struct hd_host_import {
     hd_host_function *function;
 } hd_host_import;
 
-/* Zero is empty. */
+/* Zero is empty. Once loaded, it must not move. */
 typedef struct hd_host_code {
     hd_host_function *entry;
     hd_pages pages; /* the text, then the table */
-    hd_announcement *announcement;
+    hd_bytes debug_file;
+    hd_announcement announcement;
 } hd_host_code;
 
 /* `imports` is NULL or ends with a NULL name, and is searched before the C library. Profilers show the code

@@ -1,49 +1,15 @@
 /* Turns LLVM's object file into an image that needs no linker where it runs. Code and plain constants form
  * the text. Whatever holds an address goes to the table, with a word for each import. The helper routines
  * that LLVM's code may call are a second object, which is added only if one of them is used. */
-#include "compiler/targets/native/native.h"
+#include "compiler/targets/native/linker.h"
 
 #include "base/io.h"
 #include "compiler/ir/ir.h"
 #include "compiler/passes/pipeline.h"
 
-#include <elf.h>
 #include <string.h>
 
-enum { STUB_BYTES = 8, MOST_HELPER_BYTES = 1 << 20 };
-
-typedef enum segment { LEFT_OUT, TEXT, TABLE } segment;
-
-typedef struct placement {
-    segment segment;
-    uint64_t offset;
-} placement;
-
-typedef struct object {
-    const uint8_t *bytes;
-    const Elf64_Shdr *sections;
-    uint32_t section_count;
-    placement *places; /* by section */
-    const Elf64_Sym *symbols;
-    uint32_t symbol_count;
-    const char *names, *section_names;
-} object;
-
-typedef struct import {
-    const char *name;
-    uint64_t word, stub; /* addresses, counted from the start of the text */
-} import;
-
-typedef struct linker {
-    compile_job *job;
-    object objects[2];
-    uint32_t object_count;
-    uint64_t sizes[TABLE + 1];
-    uint64_t table_start;
-    uint8_t *memory; /* the text, and the table at its place */
-    LIST(import) imports;
-    LIST(hd_code_fixup) fixups;
-} linker;
+enum { MOST_HELPER_BYTES = 1 << 20 };
 
 /* Both objects are our own, so they are not checked as input would be. */
 static object read_object(compile_job *job, hd_span file) {
@@ -97,25 +63,21 @@ static uint64_t take(linker *l, segment where, uint64_t size, uint64_t alignment
     return offset;
 }
 
-static void place_sections(linker *l, object *o) {
+static void place_sections(linker *l, object *o, bool unwind_tables) {
     for (uint32_t i = 0; i < o->section_count; i++) {
         const Elf64_Shdr *section = &o->sections[i];
         if (!(section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_NOTE ||
-            strcmp(o->section_names + section->sh_name, ".eh_frame") == 0)
+            (strcmp(o->section_names + section->sh_name, ".eh_frame") == 0) != unwind_tables)
             continue;
         const segment where = section->sh_flags & SHF_WRITE ? TABLE : TEXT;
         o->places[i] = (placement){where, take(l, where, section->sh_size, section->sh_addralign)};
     }
 }
 
-static uint64_t address_of(const linker *l, placement place) {
-    return place.offset + (place.segment == TABLE ? l->table_start : 0);
-}
-
 /* The address of a symbol, or for an import that of its stub. Then it also sets `*imported`. */
 static uint64_t resolve(const linker *l, const object *o, const Elf64_Sym *symbol, const import **imported) {
     const char *name = o->names + symbol->st_name;
-    for (uint32_t i = 0; i < l->object_count && symbol->st_shndx == SHN_UNDEF; i++) {
+    for (uint32_t i = 1; i < l->object_count && symbol->st_shndx == SHN_UNDEF; i++) {
         const Elf64_Sym *definition = find_definition(&l->objects[i], name);
         o = definition ? &l->objects[i] : o;
         symbol = definition ? definition : symbol;
@@ -202,15 +164,19 @@ static uint64_t relocation_count(const object *o) {
 }
 
 hd_machine_code native_link(compile_job *job, LLVMValueRef entry) {
+    native_prepare_for_debuggers(job);
     linker l = {
         .job = job, .objects = {read_object(job, pipeline_generate(job, LLVMObjectFile))}, .object_count = 1};
     add_helpers_if_used(&l);
     uint64_t spare_words = 1; /* any relocation may need one */
     for (uint32_t i = 0; i < l.object_count; i++) {
-        place_sections(&l, &l.objects[i]);
+        place_sections(&l, &l.objects[i], false);
         reserve_imports(&l, &l.objects[i]);
         spare_words += relocation_count(&l.objects[i]);
     }
+    l.unwind_start = take(&l, TEXT, 0, sizeof(uint64_t));
+    for (uint32_t i = 0; i < l.object_count; i++)
+        place_sections(&l, &l.objects[i], true);
     l.table_start = ir_round_up(l.sizes[TEXT], HD_CODE_PAGE_BYTES);
     if (l.table_start + l.sizes[TABLE] > HD_MAX_MESSAGE_BYTES / 2)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "kernel %s: its code and constants pass the limit of %d MiB",
@@ -226,5 +192,6 @@ hd_machine_code native_link(compile_job *job, LLVMValueRef entry) {
                              .table = {l.memory + l.table_start, l.sizes[TABLE]},
                              .fixup_count = l.fixups.count,
                              .fixups = l.fixups.items,
-                             .entry = (uint32_t)resolve(&l, &l.objects[0], start, &imported)};
+                             .entry = (uint32_t)resolve(&l, &l.objects[0], start, &imported),
+                             .debug = native_write_debug_object(&l)};
 }
