@@ -1,5 +1,5 @@
 add_library(heddle-driver STATIC
-  copy.c fault.c registry.c
+  copy.c dispatch.c engines.c fault.c registry.c uuid.c
   host/code.c
   cpu/code.c cpu/device.c cpu/job.c cpu/memory.c cpu/pool.c cpu/queue.c cpu/tiles.c
   cuda/api.c cuda/cards.c cuda/code.c cuda/context.c cuda/device.c cuda/faults.c cuda/launch.c cuda/memory.c

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "driver/cuda/api.h"
+#include "driver/uuid.h"
 #include "format/ptx_image.h"
 
 #include <stdio.h>
@@ -18,7 +19,7 @@ typedef union attribute_room {
 
 typedef struct card_facts {
     cu_card card;
-    char name[NAME_BYTES], uuid[48], luid[2 * LUID_BYTES + 1];
+    char name[NAME_BYTES], uuid[HD_UUID_TEXT_BYTES], luid[2 * LUID_BYTES + 1];
     size_t memory_bytes;
     uint32_t attributes[sizeof(attribute_room)];
 } card_facts;
@@ -44,17 +45,12 @@ static bool read_attributes(card_facts *facts, hd_bytes *reason) {
     return true;
 }
 
-/* In the form that nvidia-smi prints. */
 static bool read_uuid(card_facts *facts, hd_bytes *reason) {
     cu_uuid uuid;
     if (!hd_cu.cuDeviceGetUuid)
         return true;
     ASK(cuDeviceGetUuid, &uuid, facts->card);
-    for (int i = 0, at = 0; i < (int)sizeof uuid.bytes; i++) {
-        const char *lead = i == 0 ? "GPU-" : "";
-        at += snprintf(facts->uuid + at, sizeof facts->uuid - (size_t)at, "%s%02x",
-                       i >= 4 && i <= 10 && i % 2 == 0 ? "-" : lead, uuid.bytes[i]);
-    }
+    hd_write_uuid(facts->uuid, uuid.bytes);
     return true;
 }
 

@@ -1,67 +1,27 @@
 #include "driver/cuda/launch.h"
 
 #include "driver/cuda/code.h"
+#include "driver/dispatch.h"
 #include "format/ptx_image.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-enum { WARP_THREADS = 32, FEWEST_USUAL_THREADS = 64 };
-
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t divide_up(int64_t count, int64_t size) {
-    return count <= size ? 1 : (count - 1) / size + 1;
-}
-
-static int64_t volume(hd_dim dim) {
-    return dim.x * dim.y * dim.z;
-}
 
 /* ---- Blocks ---- */
-
-/* A warp runs along x, where its accesses coalesce, and further warps take the next rows. */
-static hd_dim choose_block(const hd_device_info *card, const hd_cuda_code *code, hd_dim range) {
-    int64_t threads = code->usual_threads;
-    /* A small range is spread over all multiprocessors. */
-    while (threads % (2 * (int64_t)FEWEST_USUAL_THREADS) == 0 &&
-           volume(range) < threads * card->compute_units)
-        threads /= 2;
-    if (range.y == 1 && range.z == 1)
-        return (hd_dim){smaller(threads, range.x), 1, 1};
-    hd_dim block = {.x = smaller(smaller(WARP_THREADS, threads), range.x)};
-    block.y = smaller(threads / block.x, range.y);
-    block.z = smaller(smaller(threads / (block.x * block.y), range.z), card->max_group_size.z);
-    block.x = smaller(block.x * (threads / volume(block)), range.x);
-    return block;
-}
-
-static hd_dim shrink_block(const hd_cuda_code *code, hd_dim block, hd_dim range) {
-    block = (hd_dim){smaller(block.x, range.x), smaller(block.y, range.y), smaller(block.z, range.z)};
-    while (volume(block) > code->max_threads && volume(block) > 1) {
-        int64_t *outermost = block.y > 1 ? &block.y : &block.x;
-        outermost = block.z > 1 ? &block.z : outermost;
-        *outermost /= 2;
-    }
-    return block;
-}
 
 static hd_status find_block(const hd_cuda_device *device, const hd_dispatch *launch, hd_dim *block) {
     const hd_cuda_code *code = launch->code;
     if (!code->takes_any_block)
         *block = launch->group;
     else if (launch->group.x == 0)
-        *block = choose_block(&device->info, code, launch->range);
+        *block = hd_choose_group(&device->info, code->usual_threads, launch->range);
     else
-        *block = shrink_block(code, launch->group, launch->range);
-    if (volume(*block) <= code->max_threads)
+        *block = hd_shrink_group(launch->group, launch->range, code->max_threads);
+    if (hd_volume(*block) <= code->max_threads)
         return HD_OK;
     return HD_FAIL(HD_ERR_UNSUPPORTED,
                    "with %" PRIu32 " registers a thread, its groups hold at most %" PRIu32
                    " threads on %s, not %" PRId64,
-                   code->registers, code->max_threads, device->info.selector, volume(*block));
+                   code->registers, code->max_threads, device->info.selector, hd_volume(*block));
 }
 
 /* ---- Shared memory ---- */
@@ -90,23 +50,6 @@ static hd_status reserve_shared(hd_cuda_device *device, const hd_dispatch *launc
 
 /* ---- Launching ---- */
 
-static void bind_arguments(uint8_t *block, const hd_dispatch *launch) {
-    if (launch->arguments.size > 0)
-        memcpy(block, launch->arguments.data, launch->arguments.size);
-    for (uint32_t i = 0; i < launch->binding_count; i++) {
-        uint64_t address = 0;
-        memcpy(&address, block + launch->bindings[i].at, sizeof address);
-        address += launch->bindings[i].memory->device_address;
-        memcpy(block + launch->bindings[i].at, &address, sizeof address);
-    }
-}
-
-/* Moves to the next grid along one axis, or back to the first. */
-static bool step(int64_t *first, int64_t groups, int64_t most) {
-    *first = groups - *first > most ? *first + most : 0;
-    return *first != 0;
-}
-
 hd_status hd_cuda_launch(hd_cuda_device *device, cu_stream stream, const hd_dispatch *launch,
                          const hd_cuda_fault_slot *faults, hd_ticket ticket) {
     const hd_cuda_code *code = launch->code;
@@ -117,9 +60,8 @@ hd_status hd_cuda_launch(hd_cuda_device *device, cu_stream stream, const hd_disp
     HD_TRY(reserve_shared(device, launch, &shared_bytes));
 
     _Alignas(HD_ARGUMENT_ALIGNMENT) uint8_t arguments[HD_PTX_MAX_ARGUMENT_BYTES];
-    bind_arguments(arguments, launch);
-    const hd_dim groups = {divide_up(range.x, block.x), divide_up(range.y, block.y),
-                           divide_up(range.z, block.z)};
+    hd_bind_arguments(arguments, launch);
+    const hd_dim groups = hd_count_groups(range, block);
     hd_ptx_launch header = {.range = range,
                             .groups = groups,
                             .dynamic_shared_bytes = launch->shared_bytes,
@@ -128,12 +70,12 @@ hd_status hd_cuda_launch(hd_cuda_device *device, cu_stream stream, const hd_disp
     void *parameters[] = {&header, arguments};
     hd_dim *first = &header.first_group;
     do {
-        HD_TRY(CU_CALL(device, cuLaunchKernel, code->function, (unsigned)smaller(groups.x - first->x, most.x),
-                       (unsigned)smaller(groups.y - first->y, most.y),
-                       (unsigned)smaller(groups.z - first->z, most.z), (unsigned)block.x, (unsigned)block.y,
-                       (unsigned)block.z, shared_bytes, stream, parameters, NULL));
-    } while (step(&first->x, groups.x, most.x) || step(&first->y, groups.y, most.y) ||
-             step(&first->z, groups.z, most.z));
+        HD_TRY(CU_CALL(device, cuLaunchKernel, code->function,
+                       (unsigned)hd_smaller(groups.x - first->x, most.x),
+                       (unsigned)hd_smaller(groups.y - first->y, most.y),
+                       (unsigned)hd_smaller(groups.z - first->z, most.z), (unsigned)block.x,
+                       (unsigned)block.y, (unsigned)block.z, shared_bytes, stream, parameters, NULL));
+    } while (hd_next_part(first, groups, most));
     return HD_OK;
 }
 
@@ -153,7 +95,7 @@ static hd_status measure(hd_cuda_device *device, const hd_dispatch *launch, hd_k
     if (usage->group.x == 0)
         usage->group = (hd_dim){best_threads > 0 ? best_threads : 1, 1, 1};
     HD_TRY(CU_CALL(device, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, code->function,
-                   (int)volume(usage->group), shared_bytes));
+                   (int)hd_volume(usage->group), shared_bytes));
     usage->shared_bytes = (uint64_t)code->static_shared_bytes + code->moved_shared_bytes;
     usage->local_bytes = local_bytes;
     usage->constant_bytes = constant_bytes;
@@ -161,7 +103,7 @@ static hd_status measure(hd_cuda_device *device, const hd_dispatch *launch, hd_k
     usage->max_group_threads = code->max_threads;
     usage->best_group_threads = (uint32_t)best_threads;
     usage->groups_per_unit = (uint32_t)blocks;
-    usage->occupancy = (double)(blocks * volume(usage->group)) / device->info.threads_per_unit;
+    usage->occupancy = (double)(blocks * hd_volume(usage->group)) / device->info.threads_per_unit;
     return HD_OK;
 }
 

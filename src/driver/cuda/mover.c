@@ -1,23 +1,19 @@
 #include "driver/cuda/mover.h"
 
 #include "driver/cuda/code.h"
+#include "driver/engines.h"
 
 #include <string.h>
 
-enum { PATTERN_BYTES = 256, LARGEST_WORD = 8, BLOCK_THREADS = 256, BLOCKS_PER_UNIT = 32 };
+enum { PATTERN_BYTES = 256, BLOCK_THREADS = 256, BLOCKS_PER_UNIT = 32 };
 
-/* The kernel's parameter. Word i's place is i written in the mixed radix of the axes' sizes. */
+/* The kernel's parameter. */
 typedef struct mover_job {
-    uint64_t to, from; /* in a fill, `from` is an offset into `pattern` */
-    int64_t words;
-    uint32_t word_bytes, is_fill;
-    struct {
-        int64_t size, to_stride, from_stride;
-    } axes[HD_COPY_AXES];
+    hd_word_walk walk; /* in a fill, `from` is an offset into `pattern` */
     uint8_t pattern[PATTERN_BYTES];
 } mover_job;
 
-_Static_assert(offsetof(mover_job, axes) == 32 && offsetof(mover_job, pattern) == 128 &&
+_Static_assert(offsetof(mover_job, walk.axes) == 32 && offsetof(mover_job, pattern) == 128 &&
                    sizeof(mover_job) == 384,
                "the PTX below has these numbers");
 
@@ -114,30 +110,10 @@ static hd_status find_mover(hd_cuda_device *device, cu_function *mover) {
     return status;
 }
 
-/* Cuts runs of `run_bytes` into the widest words that every address allows, and drops the axes of size 1. */
-static void lay_out(mover_job *job, const hd_copy_axis *axes, int64_t run_bytes) {
-    uint64_t bits = job->to | job->from | (uint64_t)run_bytes | LARGEST_WORD;
-    for (int i = 1; i < HD_COPY_AXES; i++)
-        bits |= (uint64_t)(axes[i].to_stride | axes[i].from_stride);
-    job->word_bytes = (uint32_t)1 << __builtin_ctzll(bits);
-    const hd_copy_axis run = {
-        .size = run_bytes / job->word_bytes, .to_stride = job->word_bytes, .from_stride = job->word_bytes};
-    job->words = job->axes[0].size = 1;
-    for (int i = 0, kept = 0; i < HD_COPY_AXES; i++) {
-        const hd_copy_axis *axis = i == 0 ? &run : &axes[i];
-        if (axis->size == 1)
-            continue;
-        job->axes[kept].size = axis->size;
-        job->axes[kept].to_stride = axis->to_stride;
-        job->axes[kept++].from_stride = axis->from_stride;
-        job->words *= axis->size;
-    }
-}
-
 static hd_status start(hd_cuda_device *device, cu_stream stream, mover_job *job) {
     cu_function mover = NULL;
     HD_TRY(find_mover(device, &mover));
-    const int64_t needed = (job->words - 1) / BLOCK_THREADS + 1,
+    const int64_t needed = (job->walk.words - 1) / BLOCK_THREADS + 1,
                   enough = (int64_t)device->info.compute_units * BLOCKS_PER_UNIT;
     void *parameters[] = {job};
     return CU_CALL(device, cuLaunchKernel, mover, (unsigned)(needed < enough ? needed : enough), 1, 1,
@@ -146,8 +122,7 @@ static hd_status start(hd_cuda_device *device, cu_stream stream, mover_job *job)
 
 hd_status hd_cuda_move(hd_cuda_device *device, cu_stream stream, const hd_copy_axis *axes, cu_address to,
                        cu_address from) {
-    mover_job job = {.to = to, .from = from};
-    lay_out(&job, axes, axes[0].size);
+    mover_job job = {.walk = hd_plan_words(axes, axes[0].size, to, from)};
     return start(device, stream, &job);
 }
 
@@ -155,9 +130,9 @@ hd_status hd_cuda_spread(hd_cuda_device *device, cu_stream stream, const hd_copy
                          const uint8_t *element) {
     for (int64_t done = 0; done < axes[0].size; done += PATTERN_BYTES) {
         const int64_t bytes = axes[0].size - done < PATTERN_BYTES ? axes[0].size - done : PATTERN_BYTES;
-        mover_job job = {.to = to + (uint64_t)done, .is_fill = true};
+        mover_job job = {.walk = hd_plan_words(axes, bytes, to + (uint64_t)done, 0)};
+        job.walk.is_fill = true;
         memcpy(job.pattern, element + done, (size_t)bytes);
-        lay_out(&job, axes, bytes);
         HD_TRY(start(device, stream, &job));
     }
     return HD_OK;

@@ -4,6 +4,7 @@
 #include "driver/cuda/code.h"
 #include "driver/cuda/launch.h"
 #include "driver/cuda/transfer.h"
+#include "driver/fault.h"
 
 enum { CHECKPOINT_INTERVAL = 256 };
 
@@ -19,9 +20,8 @@ typedef struct cuda_queue {
     cu_event checkpoint;
     hd_ticket checkpoint_ticket;
 
-    hd_mutex lock; /* for raising `completed`, and for the next two */
-    hd_ticket fault_ticket;
-    hd_bytes fault_message;
+    hd_mutex lock; /* for raising `completed`, and for the fault */
+    hd_pending_fault fault;
 } cuda_queue;
 
 typedef struct cuda_marker {
@@ -110,7 +110,7 @@ void hd_cuda_queue_close(void *queue) {
     }
     if (self->faults)
         hd_cuda_return_fault_slot(self->device, self->faults);
-    hd_bytes_free(&self->fault_message);
+    hd_bytes_free(&self->fault.message);
     free(self);
 }
 
@@ -124,11 +124,11 @@ struct CUstream_st *hd_cuda_queue_handle(void *queue) {
 static void complete_up_to(cuda_queue *queue, hd_ticket ticket) {
     hd_lock(&queue->lock);
     if (ticket > atomic_load(&queue->completed)) {
-        const bool is_first = queue->fault_ticket == 0, is_idle = ticket == atomic_load(&queue->submitted);
+        const bool is_first = queue->fault.ticket == 0, is_idle = ticket == atomic_load(&queue->submitted);
         const hd_ticket failed = hd_cuda_collect_fault(queue->device, queue->faults, ticket, is_idle,
-                                                       is_first ? &queue->fault_message : NULL);
+                                                       is_first ? &queue->fault.message : NULL);
         if (is_first)
-            queue->fault_ticket = failed;
+            queue->fault.ticket = failed;
         atomic_store(&queue->completed, ticket);
     }
     hd_unlock(&queue->lock);
@@ -176,15 +176,8 @@ hd_status hd_cuda_queue_wait(void *queue, hd_ticket ticket) {
 
 hd_status hd_cuda_queue_take_fault(void *queue, hd_ticket ticket) {
     cuda_queue *self = queue;
-    hd_status status = HD_OK;
     hd_lock(&self->lock);
-    if (self->fault_ticket != 0 && self->fault_ticket <= ticket) {
-        status = HD_FAIL(HD_ERR_KERNEL_FAULT, "%s",
-                         self->fault_message.failed ? "a kernel failed, and memory for the details ran out"
-                                                    : hd_bytes_text(&self->fault_message));
-        hd_bytes_free(&self->fault_message);
-        self->fault_ticket = 0;
-    }
+    const hd_status status = hd_take_pending_fault(&self->fault, ticket);
     hd_unlock(&self->lock);
     return status;
 }

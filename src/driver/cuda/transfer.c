@@ -1,11 +1,9 @@
 #include "driver/cuda/transfer.h"
 
 #include "driver/cuda/mover.h"
+#include "driver/engines.h"
 
 #include <string.h>
-
-/* The engines take one call for each plane, and are slow on short rows. A few of either do no harm. */
-enum { FEW_PLANES = 16, LARGE_PLANE_BYTES = 64 << 10, FEW_ROWS = 1024, LONG_ROW_BYTES = 64 };
 
 static const hd_cuda_device *owner_of(hd_region region) {
     return region.memory ? region.memory->device : NULL;
@@ -24,17 +22,8 @@ static cu_address kernel_address(hd_region region, const uint8_t *place) {
     return (uintptr_t)place - region.memory->address + region.memory->device_address;
 }
 
-static bool is_one_run(const hd_copy_axis *axes) {
-    return axes[1].size == 1;
-}
-
 static bool suits_engines(const hd_cuda_device *device, const hd_copy_axis *axes) {
-    if (is_one_run(axes))
-        return true;
-    const int64_t width = axes[0].size, rows = axes[1].size, most = (int64_t)device->info.max_pitch_bytes;
-    return axes[1].to_stride >= width && axes[1].to_stride <= most && axes[1].from_stride >= width &&
-           axes[1].from_stride <= most && (width >= LONG_ROW_BYTES || rows <= FEW_ROWS) &&
-           (axes[2].size * axes[3].size <= FEW_PLANES || width * rows >= LARGE_PLANE_BYTES);
+    return hd_suits_engines(axes, device->info.max_pitch_bytes);
 }
 
 bool hd_cuda_can_copy(void *device, const hd_transfer *transfer) {
@@ -126,7 +115,7 @@ hd_status hd_cuda_copy(hd_cuda_device *device, cu_stream stream, const hd_transf
     hd_plan_copy(&plan, transfer, false);
     /* Within a card, the driver may refuse a pitch that it did not choose itself. */
     const bool crosses_bus = is_kind(to, HD_MEMORY_PAGE_LOCKED) != is_kind(from, HD_MEMORY_PAGE_LOCKED);
-    if (!is_in_reach(device, to) || !is_in_reach(device, from) || is_one_run(plan.axes) ||
+    if (!is_in_reach(device, to) || !is_in_reach(device, from) || hd_is_one_run(plan.axes) ||
         (crosses_bus && suits_engines(device, plan.axes)))
         return copy_by_engines(device, stream, transfer, &plan);
     return hd_cuda_move(device, stream, plan.axes, kernel_address(to, plan.to),
@@ -135,24 +124,13 @@ hd_status hd_cuda_copy(hd_cuda_device *device, cu_stream stream, const hd_transf
 
 /* ---- Fills ---- */
 
-/* The size of the word that the element repeats and the address allows: 4, 2, 1, or 0 for none. */
-static size_t repeated_word(const uint8_t *element, size_t bytes, cu_address to) {
-    for (size_t word = 4; word > 0; word /= 2)
-        if ((bytes | to) % word == 0 && memcmp(element, element + word, bytes - word) == 0)
-            return word;
-    return 0;
-}
-
 hd_status hd_cuda_fill(hd_cuda_device *device, cu_stream stream, const hd_transfer *transfer) {
     /* Planned as a copy, the element keeps axis 0 to itself. */
     hd_copy_plan plan;
     hd_plan_copy(&plan, transfer, false);
     const hd_copy_axis *axes = plan.axes;
     const cu_address to = kernel_address(transfer->to, plan.to);
-    const bool is_dense = is_one_run(axes) || (axes[1].to_stride == axes[0].size && axes[2].size == 1);
-    const size_t word = is_dense && !is_kind(transfer->to, HD_MEMORY_PAGE_LOCKED)
-                            ? repeated_word(plan.from, transfer->element_bytes, to)
-                            : 0;
+    const size_t word = is_kind(transfer->to, HD_MEMORY_PAGE_LOCKED) ? 0 : hd_repeated_word(&plan, to, 4);
     if (word == 0)
         return hd_cuda_spread(device, stream, axes, to, plan.from);
     uint32_t value = 0;
