@@ -150,6 +150,10 @@ typedef struct hd_device_info {
     uint32_t is_tcc;             /* the driver is in TCC mode */
     uint32_t compute_capability; /* 120 for 12.0; `arch` may be older */
     uint32_t ptx_version;        /* that kernels are compiled to: 78 for PTX 7.8 */
+
+    const char *platform;           /* an OpenCL device's, and the version of its driver */
+    uint32_t flushes_subnormals;    /* these two: where float falls short of IEEE 754 */
+    uint32_t approximates_division; /* by up to 2.5 ulp, and square roots by up to 3 */
 } hd_device_info;
 
 /* Counts the devices of every kind, usable or not. The first call loads each kind's driver. */

@@ -28,6 +28,7 @@ static void print_json(const hd_device_info *info, uint64_t free_bytes) {
     TEXT(selector);
     TEXT(kind);
     TEXT(name);
+    TEXT(platform);
     TEXT(arch);
     TEXT(unusable);
     TEXT(uuid);
@@ -68,6 +69,8 @@ static void print_json(const hd_device_info *info, uint64_t free_bytes) {
     FLAG(has_ecc);
     FLAG(has_managed_memory);
     FLAG(has_preemption);
+    FLAG(flushes_subnormals);
+    FLAG(approximates_division);
     NUMBER(memory_bytes);
     printf("    \"free_memory_bytes\": %" PRIu64 "\n  }", free_bytes);
 }
@@ -82,7 +85,9 @@ static void print_features(const hd_device_info *info) {
                     {"64-bit atomics", info->has_atomics64},
                     {"managed memory", info->has_managed_memory},
                     {"preemption", info->has_preemption},
-                    {"ECC", info->has_ecc}};
+                    {"ECC", info->has_ecc},
+                    {"floats flushed to zero", info->flushes_subnormals},
+                    {"approximate division", info->approximates_division}};
     const char *separator = "";
     printf("  features       ");
     for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
@@ -94,7 +99,7 @@ static void print_features(const hd_device_info *info) {
     printf("\n");
 }
 
-static void print_gpu(const hd_device_info *info) {
+static void print_card(const hd_device_info *info) {
     const hd_dim grid = info->max_group_count;
     printf("  grid           up to %" PRId64 " x %" PRId64 " x %" PRId64 " groups at once\n", grid.x, grid.y,
            grid.z);
@@ -109,16 +114,17 @@ static void print_gpu(const hd_device_info *info) {
            info->max_pitch_bytes);
     printf("  PCI            %04" PRIx32 ":%02" PRIx32 ":%02" PRIx32 "\n", info->pci_domain, info->pci_bus,
            info->pci_device);
-    if (info->ptx_version)
-        printf("  driver         CUDA %" PRIu32 ".%" PRIu32 ", %s; compute capability %" PRIu32 ".%" PRIu32
-               "; PTX %" PRIu32 ".%" PRIu32 "\n",
-               info->driver_version / 1000, info->driver_version % 1000 / 10,
-               info->is_tcc ? "TCC" : "not TCC", info->compute_capability / 10, info->compute_capability % 10,
-               info->ptx_version / 10, info->ptx_version % 10);
+    printf("  driver         CUDA %" PRIu32 ".%" PRIu32 ", %s; compute capability %" PRIu32 ".%" PRIu32
+           "; PTX %" PRIu32 ".%" PRIu32 "\n",
+           info->driver_version / 1000, info->driver_version % 1000 / 10, info->is_tcc ? "TCC" : "not TCC",
+           info->compute_capability / 10, info->compute_capability % 10, info->ptx_version / 10,
+           info->ptx_version % 10);
 }
 
 static void print_text(const hd_device_info *info, uint64_t free_bytes) {
     printf("%s  %s\n", info->selector, info->name);
+    if (info->platform)
+        printf("  platform       %s\n", info->platform);
     if (info->uuid)
         printf("  UUID           %s\n", info->uuid);
     if (info->luid)
@@ -140,8 +146,8 @@ static void print_text(const hd_device_info *info, uint64_t free_bytes) {
            info->max_shared_bytes / 1024);
     printf("  arguments      up to %" PRIu64 " bytes\n", info->max_argument_bytes);
     print_features(info);
-    if (info->is_gpu)
-        print_gpu(info);
+    if (info->ptx_version)
+        print_card(info);
 }
 
 /* Only an open device knows its free memory. One that does not open is unusable after all. */

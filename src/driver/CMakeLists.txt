@@ -3,5 +3,9 @@ add_library(heddle-driver STATIC
   host/code.c
   cpu/code.c cpu/device.c cpu/job.c cpu/memory.c cpu/pool.c cpu/queue.c cpu/tiles.c
   cuda/api.c cuda/cards.c cuda/code.c cuda/context.c cuda/device.c cuda/faults.c cuda/launch.c cuda/memory.c
-  cuda/mover.c cuda/queue.c cuda/transfer.c)
+  cuda/mover.c cuda/queue.c cuda/transfer.c
+  opencl/api.c opencl/batch.c opencl/code.c opencl/context.c opencl/device.c opencl/launch.c opencl/listing.c
+  opencl/memory.c opencl/mover.c opencl/output.c opencl/queue.c opencl/transfer.c)
+find_path(HEDDLE_OPENCL_INCLUDE CL/cl_ext.h HINTS "${HEDDLE_LLVM_ROOT}/include" REQUIRED DOC "Where the Khronos headers are")
+target_include_directories(heddle-driver SYSTEM PUBLIC "${HEDDLE_OPENCL_INCLUDE}")
 target_link_libraries(heddle-driver PUBLIC heddle-format PRIVATE heddle-strict)

@@ -126,8 +126,8 @@ typedef struct hd_driver {
     hd_status (*check)(void *device);
     /* Without this, every pointer is HD_MEMORY_HOST. */
     hd_status (*classify)(void *device, const void *pointer, hd_memory_kind *kind);
-    /* Whether a queue of the device takes this copy. It must take any within the device, and a dense one to
-     * or from the host. The runtime makes the others out of those. */
+    /* Whether a queue of the device takes this copy. It must take any within the device's own memory, and a
+     * dense one between that and the host. The runtime makes the others out of those. */
     bool (*can_copy)(void *device, const hd_transfer *transfer);
     /* Amends what the signature says. The launch has no arguments, and may lack a group that it needs. */
     hd_status (*measure)(void *device, const hd_dispatch *launch, hd_kernel_usage *usage);
@@ -136,6 +136,10 @@ typedef struct hd_driver {
     void (*refresh)(void *queue);
     hd_status (*await_marker)(void *marker, bool blocks);
     const struct hd_cuda_interop *cuda;
+    const struct hd_opencl_interop *opencl;
+    /* Whether `load` refuses an image that needs double, 64-bit atomics or more shared memory than the device
+     * has, and names the line. */
+    bool checks_needs;
 } hd_driver;
 
 /* Every kind, ended by NULL. The first runs on the host's processor and is always there. Of the others,

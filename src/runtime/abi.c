@@ -16,7 +16,7 @@ _Static_assert(sizeof(hd_view) == 96 && sizeof(hd_grid) == 64 && sizeof(hd_arg) 
                    #type " has tail padding, which a later field could not tell from a value")
 
 ENDS_WITH(hd_context_desc, reserved);
-ENDS_WITH(hd_device_info, ptx_version);
+ENDS_WITH(hd_device_info, approximates_division);
 ENDS_WITH(hd_import_desc, user_data);
 ENDS_WITH(hd_stream_desc, reserved);
 ENDS_WITH(hd_program_desc, reserved);

@@ -48,6 +48,13 @@ static hd_facts likely_facts(const hd_variants *variants, hd_dim group) {
     return facts;
 }
 
+/* Only an image says what its kernel needs, so then the load compiles one in any case. */
+static bool may_be_refused(const hd_device *device, const hd_signature *signature) {
+    const hd_device_info *info = &device->info;
+    return device->driver->checks_needs &&
+           (!info->has_f64 || !info->has_atomics64 || signature->shared_bytes > info->max_shared_bytes);
+}
+
 static hd_status make_ready(hd_variants *variants) {
     const hd_signature *signature = variants->signature;
     const hd_device_info *limits = &variants->device->info;
@@ -56,12 +63,16 @@ static hd_status make_ready(hd_variants *variants) {
         return HD_FAIL(HD_ERR_UNSUPPORTED,
                        "its %" PRIu32 " bytes of arguments are past the limit of %" PRIu64 " on %s",
                        signature->argument_bytes, limits->max_argument_bytes, limits->selector);
-    HD_TRY(hd_check_shared_bytes(signature, limits, 0));
+    const bool is_in_doubt = may_be_refused(variants->device, signature);
+    if (!is_in_doubt)
+        HD_TRY(hd_check_shared_bytes(signature, limits, 0));
     hd_dim group = {0};
     if (hd_resolve_group(signature, limits, &group) != HD_OK)
         return HD_ERR_UNSUPPORTED;
-    if (!is_predictable(signature) && !variants->device->without_facts)
+    if (!is_predictable(signature) && !variants->device->without_facts && !is_in_doubt)
         return HD_OK;
+    if (is_in_doubt && signature->group_reason && group.x == 0)
+        group = (hd_dim){1, 1, 1}; /* which needs the least */
     const hd_facts facts = likely_facts(variants, group);
     return hd_variants_get(variants, &facts, &(const void *){NULL});
 }

@@ -163,7 +163,10 @@ hd_status hd_route_copy(hd_stream *stream, const hd_route *route) {
     hd_command command;
     if (make_command(stream->device, route, &command))
         return submit(stream, route, &command);
-    const hd_place near = is_near(stream, route->to) ? route->to : route->from;
+    /* If both are near, the one to stage is the one that the host does not reach. */
+    const bool is_to_near =
+        is_near(stream, route->to) && !(is_on_host(route->to) && is_near(stream, route->from));
+    const hd_place near = is_to_near ? route->to : route->from;
     if (is_on_host(near)) {
         HD_TRY(drain(stream));
         return copy_now(route);

@@ -27,6 +27,7 @@ class Case(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
         self.environment = {**os.environ, "HEDDLE_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": "-1"}
+        self.environment["OCL_ICD_VENDORS"] = "/nonexistent"
 
     def start(
         self, *words: Word, stdout: IO[bytes] | int = subprocess.PIPE, stdin: bytes = b"", file_limit: int = 0

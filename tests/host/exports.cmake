@@ -2,7 +2,8 @@
 # Takes NM, READELF, LIBRARY and INCLUDE.
 file(READ "${INCLUDE}/heddle/heddle.h" header)
 file(READ "${INCLUDE}/heddle/cuda.h" cuda_header)
-string(REGEX MATCHALL "\nHD_API [^(]*\\(" declared "${header}${cuda_header}")
+file(READ "${INCLUDE}/heddle/opencl.h" opencl_header)
+string(REGEX MATCHALL "\nHD_API [^(]*\\(" declared "${header}${cuda_header}${opencl_header}")
 list(TRANSFORM declared REPLACE ".*[ *](hd_[a-z_0-9]+)\\(" "\\1")
 list(SORT declared)
 

@@ -69,7 +69,7 @@ void check_ints(hd_view view, const int *expected, size_t size, const char *file
     }
 }
 
-/* A test of the cpu does the same whether or not the machine has a card. */
+/* A test of one kind of device does the same whatever other kinds the machine has. */
 __attribute__((constructor)) static void default_to_the_cpu(void) {
     const char *selector = getenv("HEDDLE_DEVICE");
     const bool is_unset = !selector || !*selector, is_cpu = is_unset || strncmp(selector, "cpu", 3) == 0;
@@ -77,6 +77,8 @@ __attribute__((constructor)) static void default_to_the_cpu(void) {
         setenv("HEDDLE_DEVICE", "cpu", 1);
     if (is_cpu)
         setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+    if (is_unset || strncmp(selector, "opencl", 6) != 0)
+        setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
 }
 
 int set_up(void **state) {
