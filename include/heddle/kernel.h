@@ -83,7 +83,7 @@ HD_INLINE_ void *hd_element_(const volatile void *origin, hd_dim stride, hd_dim 
 #define HD_AXES_3_(x, y, z) (hd_dim){(x) | 0, (y) | 0, (z) | 0}
 #define HD_AT_(copy, view, ...)                                                                              \
     (*({                                                                                                     \
-        const __auto_type copy = (view);                                                                     \
+        HD_UNSEEN_ const __auto_type copy = (view);                                                          \
         (__typeof__(copy.hd_origin))hd_element_(copy.hd_origin, copy.stride, __VA_ARGS__);                   \
     }))
 
@@ -102,14 +102,14 @@ HD_INLINE_ size_t hd_shared_dynamic_size(void) {
 /* Passes `value` through `exchange`, a word at a time. The inner braces let it be a bit-field. */
 #define HD_BY_WORDS_(parts, word, value, exchange, ...)                                                      \
     ({                                                                                                       \
-        const __auto_type HD_JOIN_(parts, _value) = ({ (value); });                                          \
-        const int HD_JOIN_(parts, _with)[] = {__VA_ARGS__};                                                  \
-        union {                                                                                              \
+        HD_UNSEEN_ const __auto_type HD_JOIN_(parts, _value) = ({ (value); });                               \
+        HD_UNSEEN_ const int HD_JOIN_(parts, _with)[] = {__VA_ARGS__};                                       \
+        HD_UNSEEN_ union {                                                                                   \
             word words[(sizeof HD_JOIN_(parts, _value) + sizeof(word) - 1) / sizeof(word)];                  \
             __typeof_unqual__(HD_JOIN_(parts, _value)) whole;                                                \
         } parts = {{0}};                                                                                     \
         __builtin_memcpy(&parts, &HD_JOIN_(parts, _value), sizeof parts.whole);                              \
-        _Pragma("unroll") for (size_t hd_i_ = 0; hd_i_ < sizeof parts.words / sizeof(word); hd_i_++)         \
+        _Pragma("unroll") for (HD_UNSEEN_ size_t hd_i_ = 0; hd_i_ < sizeof parts / sizeof(word); hd_i_++)    \
             parts.words[hd_i_] = exchange(parts.words[hd_i_], HD_JOIN_(parts, _with));                       \
         parts.whole;                                                                                         \
     })
@@ -117,7 +117,7 @@ HD_INLINE_ size_t hd_shared_dynamic_size(void) {
 /* Narrow integers are promoted, as in any C arithmetic. */
 #define HD_REDUCE_(copy, scope, signed_operation, unsigned_operation, value)                                 \
     ({                                                                                                       \
-        const __auto_type copy = +(value);                                                                   \
+        HD_UNSEEN_ const __auto_type copy = +(value);                                                        \
         (__typeof__(+copy))_Generic(copy,                                                                    \
             int: __hd_##scope##_reduce_i32,                                                                  \
             unsigned: __hd_##scope##_reduce_i32,                                                             \

@@ -12,9 +12,10 @@ add_executable(heddle-compiler
   front/c_types.c front/clang.c front/marks.c front/parse.c front/signature.c front/validate.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
   passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/cuts.c passes/faults.c passes/flatten.c
-  passes/inline.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c passes/target_tests.c
+  passes/inline.c passes/lines.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c passes/target_tests.c
   targets/registry.c
   targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
+  targets/cpu/debug.c targets/cpu/variables.c
   targets/cpu/entry.c targets/cpu/guards.c targets/cpu/lanes.c targets/cpu/masks.c targets/cpu/math.c
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
   targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c

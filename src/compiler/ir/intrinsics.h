@@ -58,6 +58,10 @@ enum {
     X(READ_LANE,       "__hd_read_lane",           TRAIT_WARP,                     NULL) \
     /* (count): the next count; see passes/rounds.c. */ \
     X(MEETING,         "__hd_meeting",             0,                              NULL) \
+    /* (address, number, offset): where a debugger is to find a variable; see targets/cpu/variables.c. */ \
+    X(VARIABLE,        "__hd_variable",            0,                              NULL) \
+    /* Where a debugger can stop for a line, whatever becomes of the line's own code. */ \
+    X(LINE,            "__hd_line",                0,                              NULL) \
     /* The ends of regions; see passes/regions.h. */ \
     X(RESTORE,         "__hd_restore",             TRAIT_PURE,                     NULL) \
     X(SAVE,            "__hd_save",                0,                              NULL) \

@@ -1,6 +1,7 @@
 #include "compiler/ir/job.h"
 
 #include <llvm-c/BitReader.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <string.h>
@@ -42,6 +43,8 @@ hd_message_kind job_run(const char *resources, void (*work)(compile_job *job, hd
     LLVMContextSetDiagnosticHandler(context, note_diagnostic, &job);
     attempt(&job, work, request);
     LLVMDisposeBuilder(job.builder);
+    if (job.debug_builder)
+        LLVMDisposeDIBuilder(job.debug_builder);
     LLVMContextDispose(context);
     if (job.machine)
         LLVMDisposeTargetMachine(job.machine);

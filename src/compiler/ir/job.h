@@ -33,12 +33,14 @@ typedef struct compile_job {
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
+    LLVMDIBuilderRef debug_builder; /* see source_builder */
     LLVMTargetMachineRef machine;
     LLVMTypeRef void_type, i1, i8, i32, i64, pointer;
 
     /* Only while building a variant. */
     const hd_build_request *request;
     LLVMValueRef thread; /* what one thread does: the kernel, then its wrapper `void (ptr arguments)` */
+    LLVMMetadataRef source_function; /* the kernel's description, if its source positions are kept */
     LIST(const char *) fault_sites;
     void *target; /* the target's own state */
 

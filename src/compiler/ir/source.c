@@ -1,8 +1,6 @@
 #include "compiler/ir/source.h"
 
-#include "compiler/ir/llvm_version.h"
-
-#include <llvm-c/DebugInfo.h>
+#include <string.h>
 
 value_list source_operands(compile_job *job, LLVMMetadataRef node) {
     if (!node)
@@ -31,6 +29,48 @@ const char *source_operand_text(compile_job *job, LLVMMetadataRef node, unsigned
     return text ? job_text(job, "%.*s", (int)length, text) : NULL;
 }
 
+LLVMMetadataRef source_function_around(compile_job *job, LLVMMetadataRef scope) {
+    while (scope && (LLVMGetMetadataKind(scope) == LLVMDILexicalBlockMetadataKind ||
+                     LLVMGetMetadataKind(scope) == LLVMDILexicalBlockFileMetadataKind))
+        scope = source_operand(job, scope, DI_SCOPE_PARENT);
+    return scope && LLVMGetMetadataKind(scope) == LLVMDISubprogramMetadataKind ? scope : NULL;
+}
+
+LLVMMetadataRef source_global_variable(compile_job *job, LLVMValueRef global) {
+    const unsigned kind = LLVMGetMDKindIDInContext(job->context, "dbg", strlen("dbg"));
+    size_t count = 0;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
+    LLVMMetadataRef variable = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == kind)
+            variable =
+                LLVMDIGlobalVariableExpressionGetVariable(LLVMValueMetadataEntriesGetMetadata(entries, i));
+    LLVMDisposeValueMetadataEntries(entries);
+    return variable;
+}
+
+typedef struct declaration_search {
+    compile_job *job;
+    declaration_list found;
+} declaration_search;
+
+static void list_declaration(void *state, const llvm_declaration *declaration) {
+    declaration_search *search = state;
+    LIST_PUSH(search->job, search->found, *declaration);
+}
+
+declaration_list source_declarations(compile_job *job) {
+    declaration_search search = {.job = job};
+    llvm_visit_declarations(job->module, list_declaration, &search);
+    return search.found;
+}
+
+LLVMDIBuilderRef source_builder(compile_job *job) {
+    if (!job->debug_builder)
+        job->debug_builder = LLVMCreateDIBuilder(job->module);
+    return job->debug_builder;
+}
+
 static const char *place_in(compile_job *job, LLVMMetadataRef scope, unsigned line) {
     unsigned length = 0;
     LLVMMetadataRef file = LLVMDIScopeGetFile(scope);
@@ -43,10 +83,7 @@ static const char *place_of(compile_job *job, LLVMMetadataRef location) {
 }
 
 static LLVMMetadataRef function_of(compile_job *job, LLVMMetadataRef location) {
-    LLVMMetadataRef scope = LLVMDILocationGetScope(location);
-    while (LLVMGetMetadataKind(scope) != LLVMDISubprogramMetadataKind)
-        scope = source_operand(job, scope, DI_SCOPE_PARENT);
-    return scope;
+    return source_function_around(job, LLVMDILocationGetScope(location));
 }
 
 /* Phis and allocas have no position, so they borrow that of the next instruction with one. */

@@ -3,6 +3,9 @@
 #define HD_COMPILER_SOURCE_H
 
 #include "compiler/ir/ir.h"
+#include "compiler/ir/llvm_version.h"
+
+typedef LIST(llvm_declaration) declaration_list;
 
 /* Operand `index` of a metadata node, or NULL. */
 LLVMMetadataRef source_operand(compile_job *job, LLVMMetadataRef node, unsigned index);
@@ -11,6 +14,15 @@ void source_set_operand(compile_job *job, LLVMMetadataRef node, unsigned index, 
 value_list source_operands(compile_job *job, LLVMMetadataRef node);
 /* The text of an operand that is a string, or NULL. */
 const char *source_operand_text(compile_job *job, LLVMMetadataRef node, unsigned index);
+
+/* The function that a scope is or lies in, or NULL for a file's scope. */
+LLVMMetadataRef source_function_around(compile_job *job, LLVMMetadataRef scope);
+/* The description of a global variable, or NULL. */
+LLVMMetadataRef source_global_variable(compile_job *job, LLVMValueRef global);
+/* Of the whole module. */
+declaration_list source_declarations(compile_job *job);
+/* For adding to the module's debug information. It belongs to the job. */
+LLVMDIBuilderRef source_builder(compile_job *job);
 
 /* "file:line" of an instruction or a function. */
 const char *source_place(compile_job *job, LLVMValueRef value);

@@ -47,7 +47,8 @@ static LLVMValueRef read_argument(compile_job *job, LLVMValueRef block, LLVMValu
 void pass_bind_arguments(compile_job *job) {
     const hd_signature *signature = &job->request->kernel;
     LLVMValueRef kernel = job->thread;
-    LLVMStripModuleDebugInfo(job->module);
+    if (!job->source_function)
+        LLVMStripModuleDebugInfo(job->module);
     LLVMSetLinkage(kernel, LLVMInternalLinkage);
 
     job->thread = LLVMAddFunction(job->module, job_text(job, "%s.thread", signature->name),

@@ -7,6 +7,9 @@
 
 #define PASS_COMBINE "instcombine<no-verify-fixpoint>"
 
+/* For a target that can pass source positions on: keeps them if the request asks for debug information. */
+void pass_keep_lines(compile_job *job);
+
 /* Gives the module the job's target, and inlines everything into the kernel. */
 void pass_flatten(compile_job *job);
 
@@ -17,7 +20,7 @@ void pass_choose_target(compile_job *job, hd_target_kind kind, uint32_t version)
 void pass_lower_faults(compile_job *job);
 
 /* Makes job->thread a function of the argument block, with what the facts say about arguments as constants.
- * Drops source positions. */
+ * Drops source positions, unless pass_keep_lines has kept them. */
 void pass_bind_arguments(compile_job *job);
 
 /* The pointer or view parameter whose address `value` is, once arguments are bound; or NULL. */

@@ -8,6 +8,8 @@
 #include "compiler/ir/intrinsics.h"
 #include "compiler/passes/cuts.h"
 
+#include <llvm-c/DebugInfo.h>
+
 typedef struct value_copy {
     uint32_t region;       /* 1 + the region that the fields below belong to */
     LLVMValueRef variable; /* its latest value */
@@ -71,6 +73,9 @@ static LLVMValueRef copy_instruction(const copier *c, LLVMValueRef original, LLV
     for (unsigned i = 0; i < ir_operand_count(original); i++)
         LLVMSetOperand(copy, i, read_operand(c, LLVMGetOperand(original, i), block));
     LLVMInsertIntoBuilderWithName(c->job->builder, copy, ir_name(original));
+    /* A debugger must not stop at the line of a value that is only computed again. */
+    if (!block)
+        LLVMInstructionSetDebugLoc(copy, NULL);
     return copy;
 }
 
@@ -96,6 +101,8 @@ static void copy_branch(copier *c, uint32_t block, uint32_t unfinished) {
     const shape_analysis *step = &c->plan->step;
     const cfg_block *original = &step->graph.blocks[block];
     LLVMBuilderRef builder = c->job->builder;
+    LLVMSetCurrentDebugLocation2(builder,
+                                 LLVMInstructionGetDebugLoc(LLVMGetBasicBlockTerminator(original->ref)));
     if (original->successors[0] == step->graph.count) {
         LLVMBuildRetVoid(builder);
         return;
@@ -134,17 +141,16 @@ static void build_exit(const copier *c, uint32_t block) {
     compile_job *job = c->job;
     const uint32_t next = c->plan->region_at[block];
     const crossing_list *crossings = &c->plan->crossings[next];
+    LLVMValueRef cut = c->plan->step.values.items[c->plan->step.first_value[block]];
+    LLVMSetCurrentDebugLocation2(job->builder, LLVMInstructionGetDebugLoc(cut));
     for (uint32_t i = 0; i < crossings->count; i++)
         if (crossings->items[i].slot != NO_INDEX)
             intrinsic_call(job, INTRINSIC_SAVE, job->void_type,
                            VALUES(read_variable(c, crossings->items[i].value),
                                   ir_int(job->i32, crossings->items[i].slot)));
-    if (c->plan->set->regions.items[next].result_slot != NO_INDEX) {
-        LLVMValueRef operand =
-            LLVMGetOperand(c->plan->step.values.items[c->plan->step.first_value[block]], 0);
+    if (c->plan->set->regions.items[next].result_slot != NO_INDEX)
         intrinsic_call(job, INTRINSIC_CONTRIBUTE, job->void_type,
-                       VALUES(read_operand(c, operand, NULL), ir_int(job->i32, next)));
-    }
+                       VALUES(read_operand(c, LLVMGetOperand(cut, 0), NULL), ir_int(job->i32, next)));
     intrinsic_call(job, INTRINSIC_YIELD, job->void_type, VALUES(ir_int(job->i32, next)));
     LLVMBuildRetVoid(job->builder);
     kernel_region *region = &c->plan->set->regions.items[c->region];

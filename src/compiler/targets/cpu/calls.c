@@ -97,6 +97,8 @@ static void emit_intrinsic(emitter *e, LLVMValueRef call, intrinsic id) {
         define_vector(e, call, read_lanes(e, call));
     } else if (id == INTRINSIC_PRINTF) {
         define_vector(e, call, loop_over_lanes(e, call, build_print));
+    } else if (id == INTRINSIC_LINE) {
+        debug_stop_here(e);
     } else if (id == INTRINSIC_FENCE) {
         const bool within_group =
             intrinsic_constant(e->job, call, 0, HD_SCOPE_SYSTEM_ + 1) == HD_SCOPE_GROUP_;

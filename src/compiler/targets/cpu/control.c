@@ -34,6 +34,7 @@ static bool is_phi(const step *s, uint32_t id) {
 }
 
 static void emit_instruction(emitter *e, LLVMValueRef instruction) {
+    const code_mark mark = debug_mark(e);
     switch (ir_opcode(instruction)) {
     case LLVMLoad:
     case LLVMStore:
@@ -49,6 +50,7 @@ static void emit_instruction(emitter *e, LLVMValueRef instruction) {
     default:
         emit_arithmetic(e, instruction);
     }
+    debug_blame(e, mark, instruction);
 }
 
 /* ---- Variables ---- */
@@ -250,7 +252,10 @@ static void branch_on_full_mask(step *s, const version *v, uint32_t block, LLVMV
     const version full = make_version(s, plan, NULL, v);
     LLVMBasicBlockRef masked = new_block(e, "masked");
     LLVMBuildCondBr(e->b, all_lanes(e, mask), full.bodies[0], masked);
+    code_copy *outer = e->copy;
+    e->copy = debug_new_copy(e);
     emit_version(s, &full);
+    e->copy = outer;
     ir_build_in(e->job, masked);
 }
 
@@ -272,10 +277,14 @@ static void emit_version(step *s, const version *v) {
             never_full_before = s->graph->blocks[block].span_end;
         }
         e->mask = mask;
+        e->row = e->rows;
+        debug_note_lanes(e);
         for (uint32_t id = e->shapes->first_value[block]; id + 1 < e->shapes->first_value[block + 1]; id++)
             for (e->row = e->rows; e->row < e->rows + e->row_count && !is_phi(s, id); e->row++)
                 emit_instruction(e, e->shapes->values.items[id]);
+        const code_mark mark = debug_mark(e);
         emit_branch(s, v, block);
+        debug_blame(e, mark, LLVMGetBasicBlockTerminator(s->graph->blocks[block].ref));
     }
 }
 
@@ -302,7 +311,9 @@ void emit_step(emitter *e, LLVMValueRef mask) {
     const version whole = make_version(&s, shapes->plan, mask, NULL);
     s.done = new_block(e, "step.done");
     LLVMBuildBr(e->b, whole.bodies[0]);
+    e->copy = debug_new_copy(e);
     emit_version(&s, &whole);
+    debug_end_step(e, whole.bodies[0], s.done);
     ir_build_in(e->job, s.done);
     e->row = e->rows;
     e->mask = NULL;

@@ -28,7 +28,9 @@ static const cpu_family *find_family(const char *arch, const char *tune) {
 static void create_machine(compile_job *job, const cpu_family *family) {
     /* The vectorizer asks for a gather only when it wants the instruction. */
     native_create_machine(job, family->arch, family->has_gather ? "+fast-gather" : "",
-                          job->request->level == 2 ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess);
+                          cpu_shows_variables(job)   ? LLVMCodeGenLevelNone
+                          : job->request->level == 2 ? LLVMCodeGenLevelDefault
+                                                     : LLVMCodeGenLevelLess);
 }
 
 static bool accept(compile_job *job) {
@@ -44,6 +46,12 @@ static bool accept(compile_job *job) {
                request->kernel.declared_group[0] ? request->kernel.declared_group : request->facts.group,
                sizeof cpu->group);
     job->target = cpu;
+    if (cpu_shows_variables(job)) {
+        hd_build_request *unoptimized = NEW(job, hd_build_request, 1);
+        *unoptimized = *request;
+        unoptimized->level = 0;
+        job->request = unoptimized;
+    }
     create_machine(job, family);
     return true;
 }
@@ -77,6 +85,8 @@ static void cut_regions(compile_job *job) {
  * the places where lanes come together again. */
 // clang-format off
 static const pass passes[] = {
+    {"lines",        0, pass_keep_lines,          NULL},
+    {"mirror",       0, cpu_keep_variables,       NULL},
     {"flatten",      0, pass_flatten,             NULL},
     {"target",       0, choose_target,            NULL},
     {"faults",       0, pass_lower_faults,        NULL},
@@ -95,6 +105,7 @@ static const pass passes[] = {
     {"private",      0, cpu_lower_private_memory, NULL},
     {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},
     {"width",        0, cpu_choose_width,         NULL},
+    {"variables",    0, cpu_settle_variables,     NULL},
     {"cut",          0, cut_regions,              NULL},
     {"vectorize",    0, cpu_vectorize,            "globaldce,function(simplifycfg,mem2reg,early-cse,sccp,adce,simplifycfg)"},
     {"optimize",     1, NULL,                     "function(" PASS_COMBINE ",simplifycfg,loop-mssa(licm),loop(loop-deletion),gvn<no-pre;no-load-pre>)"},

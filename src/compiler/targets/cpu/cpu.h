@@ -21,6 +21,18 @@ typedef struct cpu_family {
     bool gathers_fast; /* they beat a scalar access for each lane, and are not just a way to apply a mask */
 } cpu_family;
 
+typedef struct source_variable {
+    LLVMMetadataRef node;
+    uint64_t bytes;
+    bool varies; /* it is shown as an array of lanes */
+} source_variable;
+
+/* A variable, in one of the calls that are inlined. */
+typedef struct variable_place {
+    LLVMMetadataRef node, location;
+    uint64_t offset; /* in the step's private memory */
+} variable_place;
+
 typedef struct cpu_state {
     const cpu_family *family;
     const char *tune;
@@ -30,6 +42,8 @@ typedef struct cpu_state {
     bool walks_one_row;     /* a group is walked as one row of all its threads, so that warps stay whole */
     uint32_t width;         /* threads in a step */
     uint64_t private_bytes; /* for each thread */
+    LIST(source_variable) variables;
+    LIST(variable_place) places;
     region_set cut;
     LLVMValueRef entry;
     hd_cpu_image image;
@@ -49,6 +63,15 @@ typedef struct record_stores {
     LLVMValueRef last; /* to run */
 } record_stores;
 
+static inline bool cpu_shows_variables(const compile_job *job) {
+    return job->request->debug == HD_DEBUG_LEVEL_FULL;
+}
+
+/* With full debug information, these give variables their places: before inlining; as an alloca goes to
+ * private memory; and once the width is known. */
+void cpu_keep_variables(compile_job *job);
+void cpu_note_variable_offset(compile_job *job, LLVMValueRef home, uint64_t offset);
+void cpu_settle_variables(compile_job *job);
 /* Expresses positions, shuffles and voting barriers by the few intrinsics that the vectorizer knows. */
 void cpu_lower_positions(compile_job *job);
 /* Moves the variables that are still in memory to the worker's scratch. */

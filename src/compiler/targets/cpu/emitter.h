@@ -28,6 +28,9 @@ typedef struct step_row {
 
 enum { MOST_ROWS = 8, MOST_SPILLS = 8 };
 
+typedef struct debug_state debug_state;
+typedef struct code_copy code_copy;
+
 typedef struct emitter {
     compile_job *job;
     LLVMBuilderRef b;
@@ -57,6 +60,9 @@ typedef struct emitter {
     step_row rows[MOST_ROWS], *row;
     uint32_t row_count;
     LLVMValueRef mask; /* NULL if all lanes are on */
+
+    debug_state *debug; /* these two are NULL without debug information */
+    code_copy *copy;    /* of the kernel, that is being emitted */
 } emitter;
 
 /* ---- lanes.c: the forms of values ---- */
@@ -140,6 +146,28 @@ LLVMValueRef private_address(const emitter *e);
 LLVMValueRef load_alive(const emitter *e);
 void store_alive(const emitter *e, LLVMValueRef mask);
 void emit_region_intrinsic(emitter *e, LLVMValueRef call, intrinsic id);
+
+/* ---- debug.c: each does nothing unless the request asks for it ---- */
+
+/* How far emission had got. */
+typedef struct code_mark {
+    LLVMBasicBlockRef block;
+    LLVMValueRef last;
+    LLVMBasicBlockRef last_block;
+} code_mark;
+
+void debug_begin(emitter *e);
+void debug_end(const emitter *e);
+code_copy *debug_new_copy(const emitter *e);
+code_mark debug_mark(const emitter *e);
+/* Gives all that was emitted since the mark the source position of one of the region's instructions. */
+void debug_blame(const emitter *e, code_mark since, LLVMValueRef instruction);
+/* Tells a debugger which step runs from here on, and which of its lanes. */
+void debug_note_lanes(const emitter *e);
+/* Emits INTRINSIC_LINE. */
+void debug_stop_here(const emitter *e);
+/* Makes the blocks from `first` on one run, all within the kernel, with `done` after them. */
+void debug_end_step(const emitter *e, LLVMBasicBlockRef first, LLVMBasicBlockRef done);
 
 /* ---- control.c ---- */
 

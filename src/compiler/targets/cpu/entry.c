@@ -356,9 +356,11 @@ void cpu_vectorize(compile_job *job) {
     e.next_warp_region = ir_variable(job, job->i32, "next.warp");
     e.row_goes_on = ir_variable(job, job->i1, "row.goes.on");
     lay_out_scratch(&e, most_steps(cpu));
+    debug_begin(&e);
     walk_tiles(&e, analyses);
     LLVMBuildRetVoid(job->builder);
     for (uint32_t r = 0; r < regions; r++)
         LLVMDeleteFunction(cpu->cut.regions.items[r].function);
     job->thread = NULL;
+    debug_end(&e);
 }

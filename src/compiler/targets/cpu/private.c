@@ -158,6 +158,7 @@ void cpu_lower_private_memory(compile_job *job) {
                      "the limits are %d and %d",
                      job->request->kernel.name, ir_name(variable), cpu->private_bytes, alignment,
                      MOST_PRIVATE_BYTES, HD_CPU_SCRATCH_ALIGNMENT);
+        cpu_note_variable_offset(job, variable, offset);
         place(job, variable, offset, size);
     }
     cpu->private_bytes = ir_round_up(cpu->private_bytes, largest_alignment);

@@ -72,7 +72,8 @@ static record_stores *gather_record(compile_job *job, const shape_analysis *step
 
 const record_stores *const *cpu_find_records(compile_job *job, const shape_analysis *step) {
     const record_stores **records = NEW(job, const record_stores *, step->values.count);
-    for (uint32_t b = 0; b < step->graph.count; b++) {
+    /* A debugger expects each store at its own line. */
+    for (uint32_t b = 0; b < step->graph.count && !cpu_shows_variables(job); b++) {
         for (uint32_t id = step->first_value[b]; id < step->first_value[b + 1]; id++) {
             const record_stores *record =
                 !records[id] && is_candidate(job, step, step->values.items[id])

@@ -9,6 +9,9 @@
 /* Without debug information of its own, a function's code is blamed on the line that calls it. */
 #define HD_INLINE_ static inline __attribute__((always_inline, nodebug, unused))
 
+/* For a macro's own variables, which would crowd the user's in a debugger. */
+#define HD_UNSEEN_ __attribute__((nodebug))
+
 #define HD_PASTE_(a, b) a##b
 #define HD_JOIN_(a, b) HD_PASTE_(a, b)
 #define HD_UNIQUE_(prefix) HD_JOIN_(prefix, __COUNTER__)
