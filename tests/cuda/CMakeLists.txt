@@ -4,13 +4,21 @@ add_library(cuda-support STATIC native.c)
 target_link_libraries(cuda-support PUBLIC host-support heddle-driver ${CMAKE_DL_LIBS})
 target_include_directories(cuda-support PUBLIC ../host)
 
-foreach(name cards declarations failures interop kernels memory)
+foreach(name accuracy cards declarations failures interop kernels memory vulkan)
   add_executable(cuda-${name} test_${name}.c)
   target_link_libraries(cuda-${name} PRIVATE cuda-support)
   set_target_properties(cuda-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME cuda/${name} COMMAND cuda-${name})
   heddle_use_test_driver(cuda/${name})
 endforeach()
+
+target_link_libraries(cuda-accuracy PRIVATE m)
+
+find_package(Vulkan QUIET)
+if(Vulkan_FOUND)
+  target_link_libraries(cuda-vulkan PRIVATE Vulkan::Vulkan)
+  target_compile_definitions(cuda-vulkan PRIVATE HAS_VULKAN)
+endif()
 
 find_path(HEDDLE_TEST_CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
 if(HEDDLE_TEST_CUDA_HEADERS)
