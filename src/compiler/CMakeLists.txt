@@ -21,7 +21,7 @@ add_executable(heddle-compiler
   targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c
   targets/native/debug_object.c targets/native/link.c targets/native/machine.c targets/native/prepare.c
   targets/ptx/buffers.c targets/ptx/entry.c targets/ptx/library.c targets/ptx/ptx.c targets/ptx/shared.c
-  targets/ptx/synchronize.c)
+  targets/ptx/synchronize.c targets/ptx/unroll.c)
 target_include_directories(heddle-compiler SYSTEM PRIVATE "${HEDDLE_LLVM_INCLUDE}")
 target_compile_definitions(heddle-compiler PRIVATE
   "HD_CLANG_PATH=\"${HEDDLE_CLANG}\"" "HD_CLANG_HEADERS=\"${clang_resources}/include\"")

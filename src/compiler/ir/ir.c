@@ -321,6 +321,34 @@ LLVMValueRef ir_metadata(const compile_job *job, LLVMValueRef instruction, const
     return LLVMGetMetadata(instruction, metadata_kind(job, kind));
 }
 
+void ir_add_loop_hint(compile_job *job, LLVMValueRef branch, const char *name, LLVMValueRef argument) {
+    LLVMValueRef old = ir_metadata(job, branch, "llvm.loop");
+    const unsigned count = old ? LLVMGetMDNodeNumOperands(old) : 1;
+    LLVMMetadataRef *fields = NEW(job, LLVMMetadataRef, count + 1);
+    LLVMMetadataRef hint[] = {ir_metadata_text(job, name), argument ? LLVMValueAsMetadata(argument) : NULL};
+    /* The first field is the node itself. */
+    fields[0] = LLVMTemporaryMDNode(job->context, NULL, 0);
+    for (unsigned i = 1; i < count; i++)
+        fields[i] = LLVMValueAsMetadata(LLVMGetOperand(old, i));
+    fields[count] = LLVMMDNodeInContext2(job->context, hint, argument ? 2 : 1);
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(job->context, fields, count + 1);
+    LLVMMetadataReplaceAllUsesWith(fields[0], loop);
+    ir_set_metadata(job, branch, "llvm.loop", LLVMMetadataAsValue(job->context, loop));
+}
+
+bool ir_has_loop_hint(const compile_job *job, LLVMValueRef branch, const char *prefix) {
+    LLVMValueRef loop = ir_metadata(job, branch, "llvm.loop");
+    for (unsigned i = 1; loop && i < LLVMGetMDNodeNumOperands(loop); i++) {
+        LLVMValueRef hint = LLVMGetOperand(loop, i);
+        LLVMValueRef first = LLVMGetMDNodeNumOperands(hint) > 0 ? LLVMGetOperand(hint, 0) : NULL;
+        unsigned length = 0;
+        const char *name = first ? LLVMGetMDString(first, &length) : NULL;
+        if (name && length >= strlen(prefix) && memcmp(name, prefix, strlen(prefix)) == 0)
+            return true;
+    }
+    return false;
+}
+
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from) {
     if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(to) && LLVMCanValueUseFastMathFlags(from))
         LLVMSetFastMathFlags(to, LLVMGetFastMathFlags(from));

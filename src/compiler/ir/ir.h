@@ -101,6 +101,9 @@ LLVMMetadataRef ir_metadata_text(compile_job *job, const char *text);
 LLVMValueRef ir_set_range(compile_job *job, LLVMValueRef value, int64_t low, int64_t high);
 LLVMValueRef ir_metadata(const compile_job *job, LLVMValueRef instruction, const char *kind);
 void ir_set_metadata(compile_job *job, LLVMValueRef instruction, const char *kind, LLVMValueRef node);
+/* A loop's hints hang on the branch that closes it. `argument` may be NULL. */
+void ir_add_loop_hint(compile_job *job, LLVMValueRef branch, const char *name, LLVMValueRef argument);
+bool ir_has_loop_hint(const compile_job *job, LLVMValueRef branch, const char *prefix);
 void ir_copy_fast_math(LLVMValueRef to, LLVMValueRef from);
 
 #endif

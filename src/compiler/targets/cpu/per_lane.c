@@ -1,8 +1,5 @@
 #include "compiler/targets/cpu/emitter.h"
 
-#include <llvm-c/DebugInfo.h>
-#include <string.h>
-
 enum { SPILL_BYTES = MOST_LANES * sizeof(uint64_t) };
 
 LLVMValueRef build_copy(emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands) {
@@ -31,17 +28,6 @@ LLVMValueRef spill(emitter *e, unsigned which, LLVMValueRef vector) {
     LLVMValueRef room = spill_room(e, which);
     LLVMSetAlignment(LLVMBuildStore(e->b, vector, room), LLVMGetAlignment(room));
     return room;
-}
-
-static void keep_rolled(const emitter *e, LLVMValueRef branch) {
-    static const char hint[] = "llvm.loop.unroll.disable";
-    LLVMContextRef context = e->job->context;
-    LLVMMetadataRef name = LLVMMDStringInContext2(context, hint, strlen(hint)),
-                    self = LLVMTemporaryMDNode(context, NULL, 0);
-    LLVMMetadataRef loop =
-        LLVMMDNodeInContext2(context, (LLVMMetadataRef[]){self, LLVMMDNodeInContext2(context, &name, 1)}, 2);
-    LLVMMetadataReplaceAllUsesWith(self, loop);
-    ir_set_metadata(e->job, branch, "llvm.loop", LLVMMetadataAsValue(context, loop));
 }
 
 /* One lane of an operand. `lanes` is its vector or its spill, or NULL if it lies on a line. */
@@ -90,7 +76,8 @@ LLVMValueRef loop_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builde
         LLVMBuildStore(e->b, insert_lane(e, ir_read(job, results), result, lane), results);
     LLVMValueRef rest = LLVMBuildAnd(e->b, left, LLVMBuildSub(e->b, left, int32(e, 1), ""), "");
     LLVMAddIncoming(left, (LLVMValueRef[]){on, rest}, (LLVMBasicBlockRef[]){before, loop}, 2);
-    keep_rolled(e, LLVMBuildCondBr(e->b, LLVMBuildIsNotNull(e->b, rest, ""), loop, after));
+    ir_add_loop_hint(e->job, LLVMBuildCondBr(e->b, LLVMBuildIsNotNull(e->b, rest, ""), loop, after),
+                     "llvm.loop.unroll.disable", NULL);
 
     ir_build_in(job, after);
     if (!has_result)

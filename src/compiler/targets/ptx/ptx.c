@@ -90,6 +90,7 @@ static const pass passes[] = {
     {"shared",       0, ptx_place_shared,          "function(infer-address-spaces)"},
     {"positions",    0, ptx_lower_positions,       "function(instsimplify,adce,simplifycfg)"},
     {"optimize",     1, optimize,                  NULL},
+    {"unroll",       2, ptx_unroll_strided_loops,  NULL},
     {"names",        0, ptx_name_globals,          NULL},
 };
 // clang-format on

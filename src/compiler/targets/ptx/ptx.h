@@ -30,6 +30,8 @@ void ptx_place_shared(compile_job *job);
 /* Wraps job->thread in the kernel that the driver starts, and gives positions their meaning. */
 void ptx_build_entry(compile_job *job);
 void ptx_lower_positions(compile_job *job);
+/* Unrolls the short loops over memory that LLVM's optimizer has left. */
+void ptx_unroll_strided_loops(compile_job *job);
 /* Gives all globals names that PTX allows. */
 void ptx_name_globals(compile_job *job);
 

@@ -1,0 +1,27 @@
+"""What the PTX target makes of kernels. Results are the conformance suite's business; this is about form."""
+
+from cli.case import Case
+
+
+class Unrolling(Case):
+    def loads(self, loop: str, *flags: str) -> int:
+        source = self.write("k.c", f"""#include <heddle/kernel.h>
+            HD_KERNEL void k(float *out, const float *in, int n) {{
+                int id = hd_global_id().x; float sum = 0;
+                {loop}
+                out[id] = sum; }}""")
+        return self.output("compile", source, "--emit", "ptx", "--verify", *flags).count("ld.global")
+
+    def test_a_strided_loop_has_four_loads_under_way_and_one_for_the_rest(self):
+        for index in ("int", "int64_t"):
+            for step in ("256", "(int)hd_global_size().x"):
+                with self.subTest(index=index, step=step):
+                    self.assertGreaterEqual(self.loads(f"for ({index} i = id; i < n; i += {step}) sum += in[i];"), 5)
+
+    def test_a_pragma_and_the_level_are_obeyed(self):
+        loop = "for (int i = id; i < n; i += 256) sum += in[i];"
+        self.assertEqual(self.loads(f'_Pragma("nounroll") {loop}'), 1)
+        self.assertEqual(self.loads(loop, "-O1"), 1)
+
+    def test_a_loop_with_a_barrier_stays_rolled(self):
+        self.assertEqual(self.loads("for (int i = 0; i < n; i += hd_global_size().x) { sum += in[i]; hd_barrier(); }"), 1)
