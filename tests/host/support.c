@@ -73,11 +73,12 @@ void check_ints(hd_view view, const int *expected, size_t size, const char *file
 __attribute__((constructor)) static void default_to_the_cpu(void) {
     const char *selector = getenv("HEDDLE_DEVICE");
     const bool is_unset = !selector || !*selector, is_cpu = is_unset || strncmp(selector, "cpu", 3) == 0;
+    const bool is_opencl = !is_unset && strncmp(selector, "opencl", 6) == 0;
     if (is_unset)
         setenv("HEDDLE_DEVICE", "cpu", 1);
     if (is_cpu)
         setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-    if (is_unset || strncmp(selector, "opencl", 6) != 0)
+    if (!is_opencl)
         setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
 }
 

@@ -50,20 +50,41 @@ bool hd_opencl_start(hd_bytes *reason) {
 /* The errors that the functions which Heddle calls can give. */
 #define RESULTS(X)                                                                                           \
     X(CL_DEVICE_NOT_FOUND)                                                                                   \
-    X(CL_DEVICE_NOT_AVAILABLE) X(CL_COMPILER_NOT_AVAILABLE) X(CL_MEM_OBJECT_ALLOCATION_FAILURE)              \
-        X(CL_OUT_OF_RESOURCES) X(CL_OUT_OF_HOST_MEMORY) X(CL_PROFILING_INFO_NOT_AVAILABLE)                   \
-            X(CL_MEM_COPY_OVERLAP) X(CL_BUILD_PROGRAM_FAILURE) X(CL_MAP_FAILURE)                             \
-                X(CL_MISALIGNED_SUB_BUFFER_OFFSET) X(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)           \
-                    X(CL_INVALID_VALUE) X(CL_INVALID_PLATFORM) X(CL_INVALID_DEVICE) X(CL_INVALID_CONTEXT)    \
-                        X(CL_INVALID_QUEUE_PROPERTIES) X(CL_INVALID_COMMAND_QUEUE) X(CL_INVALID_HOST_PTR)    \
-                            X(CL_INVALID_MEM_OBJECT) X(CL_INVALID_BINARY) X(CL_INVALID_BUILD_OPTIONS)        \
-                                X(CL_INVALID_PROGRAM_EXECUTABLE) X(CL_INVALID_KERNEL_NAME)                   \
-                                    X(CL_INVALID_ARG_INDEX) X(CL_INVALID_ARG_VALUE) X(CL_INVALID_ARG_SIZE)   \
-                                        X(CL_INVALID_KERNEL_ARGS) X(CL_INVALID_WORK_GROUP_SIZE)              \
-                                            X(CL_INVALID_WORK_ITEM_SIZE) X(CL_INVALID_GLOBAL_OFFSET)         \
-                                                X(CL_INVALID_EVENT_WAIT_LIST) X(CL_INVALID_EVENT)            \
-                                                    X(CL_INVALID_OPERATION) X(CL_INVALID_BUFFER_SIZE)        \
-                                                        X(CL_INVALID_GLOBAL_WORK_SIZE)
+    X(CL_DEVICE_NOT_AVAILABLE)                                                                               \
+    X(CL_COMPILER_NOT_AVAILABLE)                                                                             \
+    X(CL_MEM_OBJECT_ALLOCATION_FAILURE)                                                                      \
+    X(CL_OUT_OF_RESOURCES)                                                                                   \
+    X(CL_OUT_OF_HOST_MEMORY)                                                                                 \
+    X(CL_PROFILING_INFO_NOT_AVAILABLE)                                                                       \
+    X(CL_MEM_COPY_OVERLAP)                                                                                   \
+    X(CL_BUILD_PROGRAM_FAILURE)                                                                              \
+    X(CL_MAP_FAILURE)                                                                                        \
+    X(CL_MISALIGNED_SUB_BUFFER_OFFSET)                                                                       \
+    X(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)                                                          \
+    X(CL_INVALID_VALUE)                                                                                      \
+    X(CL_INVALID_PLATFORM)                                                                                   \
+    X(CL_INVALID_DEVICE)                                                                                     \
+    X(CL_INVALID_CONTEXT)                                                                                    \
+    X(CL_INVALID_QUEUE_PROPERTIES)                                                                           \
+    X(CL_INVALID_COMMAND_QUEUE)                                                                              \
+    X(CL_INVALID_HOST_PTR)                                                                                   \
+    X(CL_INVALID_MEM_OBJECT)                                                                                 \
+    X(CL_INVALID_BINARY)                                                                                     \
+    X(CL_INVALID_BUILD_OPTIONS)                                                                              \
+    X(CL_INVALID_PROGRAM_EXECUTABLE)                                                                         \
+    X(CL_INVALID_KERNEL_NAME)                                                                                \
+    X(CL_INVALID_ARG_INDEX)                                                                                  \
+    X(CL_INVALID_ARG_VALUE)                                                                                  \
+    X(CL_INVALID_ARG_SIZE)                                                                                   \
+    X(CL_INVALID_KERNEL_ARGS)                                                                                \
+    X(CL_INVALID_WORK_GROUP_SIZE)                                                                            \
+    X(CL_INVALID_WORK_ITEM_SIZE)                                                                             \
+    X(CL_INVALID_GLOBAL_OFFSET)                                                                              \
+    X(CL_INVALID_EVENT_WAIT_LIST)                                                                            \
+    X(CL_INVALID_EVENT)                                                                                      \
+    X(CL_INVALID_OPERATION)                                                                                  \
+    X(CL_INVALID_BUFFER_SIZE)                                                                                \
+    X(CL_INVALID_GLOBAL_WORK_SIZE)
 
 static const char *name_of(cl_int result) {
 #define NAME(name)                                                                                           \

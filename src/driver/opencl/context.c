@@ -118,7 +118,7 @@ static hd_status find_or_make(const hd_opencl_traits *traits, const hd_device_in
         .info = *info, .traits = *traits, .mover_lock = PTHREAD_MUTEX_INITIALIZER, .next = opened.first};
     (void)snprintf(made->selector, sizeof made->selector, "%s", info->selector);
     made->info.selector = made->selector;
-    made->info.name = made->info.platform = made->info.uuid = NULL;
+    made->info.name = made->info.arch = made->info.platform = made->info.uuid = NULL;
     const hd_status status = equip(made);
     if (status == HD_OK)
         *device = opened.first = made;
@@ -130,11 +130,9 @@ static hd_status find_or_make(const hd_opencl_traits *traits, const hd_device_in
 hd_status hd_opencl_open(const hd_option *options, size_t option_count, hd_device_info *info, void **device) {
     if (option_count > 0)
         return HD_FAIL(HD_ERR_ARGUMENT, "opencl has no option '%s'; it has uuid and facts", options[0].key);
-    hd_opencl_traits traits;
     hd_opencl_device *found = NULL;
-    HD_TRY(hd_opencl_find(info->index, &traits));
     hd_lock(&opened.lock);
-    const hd_status status = find_or_make(&traits, info, &found);
+    const hd_status status = find_or_make(hd_opencl_traits_of(info), info, &found);
     if (found) {
         found->users++;
         info->shares_host_memory = info->has_managed_memory = found->info.shares_host_memory;

@@ -12,7 +12,10 @@ enum { WARP_THREADS = 32, PITCH_ALIGNMENT = 256, MOST_AXES = 16 };
 
 typedef enum rank { DISCRETE_GPU, INTEGRATED_GPU, OTHER_DEVICE, NO_DEVICE, RANK_COUNT } rank;
 
+static const char arch[] = "opencl";
+
 typedef struct entry {
+    char arch[sizeof arch]; /* first, so that any copy of the info leads back here */
     hd_device_info info;
     hd_opencl_traits traits;
     rank rank;
@@ -189,7 +192,6 @@ static void describe_device(survey *self, const char *platform) {
     read_features(self, extensions);
     read_limits(self);
     require(self, hd_volume(info->max_group_size) > 0, "it cannot run ranges of three axes");
-    info->arch = info->unusable ? NULL : "opencl";
 }
 
 /* ---- All platforms ---- */
@@ -262,7 +264,7 @@ static entry *sort_by_rank(const survey *self, uint32_t count) {
 }
 
 /* NULL when memory runs out. */
-static const entry *list_entries(hd_arena *arena, uint32_t *count) {
+static entry *list_entries(hd_arena *arena, uint32_t *count) {
     /* Loaders and drivers set themselves up at the first call, and not all of them can do that in two
      * threads. */
     static hd_mutex lock = PTHREAD_MUTEX_INITIALIZER;
@@ -280,33 +282,27 @@ static const entry *list_entries(hd_arena *arena, uint32_t *count) {
     }
     *count = (uint32_t)(self.entries.size / sizeof(entry));
     const bool failed = self.is_short_of_memory || self.entries.failed || reason.failed;
-    const entry *entries = failed ? NULL : sort_by_rank(&self, *count);
+    entry *entries = failed ? NULL : sort_by_rank(&self, *count);
     hd_bytes_free(&self.entries);
     hd_bytes_free(&reason);
     return entries;
 }
 
 hd_status hd_opencl_list(hd_arena *arena, hd_device_info **devices, uint32_t *count) {
-    const entry *entries = list_entries(arena, count);
+    entry *entries = list_entries(arena, count);
     *devices = entries ? hd_arena_alloc(arena, *count, sizeof **devices) : NULL;
     if (!*devices)
         return HD_FAIL_MEMORY("the list of devices");
-    for (uint32_t i = 0; i < *count; i++)
-        (*devices)[i] = entries[i].info;
+    for (uint32_t i = 0; i < *count; i++) {
+        entry *next = &entries[i];
+        if (!next->info.unusable)
+            next->info.arch = memcpy(next->arch, arch, sizeof arch);
+        (*devices)[i] = next->info;
+    }
     return HD_OK;
 }
 
-hd_status hd_opencl_find(uint32_t index, hd_opencl_traits *traits) {
-    hd_arena arena = {0};
-    uint32_t count = 0;
-    const entry *entries = list_entries(&arena, &count);
-    hd_status status = HD_OK;
-    if (!entries)
-        status = HD_FAIL_MEMORY("the list of devices");
-    else if (index >= count || entries[index].info.unusable)
-        status = HD_FAIL(HD_ERR_NO_DEVICE, "opencl:%u has gone since it was listed", index);
-    else
-        *traits = entries[index].traits;
-    hd_arena_free(&arena);
-    return status;
+const hd_opencl_traits *hd_opencl_traits_of(const hd_device_info *info) {
+    const void *start = info->arch;
+    return &((const entry *)start)->traits;
 }

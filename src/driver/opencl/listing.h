@@ -17,7 +17,8 @@ typedef struct hd_opencl_traits {
 
 hd_status hd_opencl_list(hd_arena *arena, hd_device_info **devices, uint32_t *count);
 
-/* Finds the usable device that has this place in the list. */
-hd_status hd_opencl_find(uint32_t index, hd_opencl_traits *traits);
+/* For a usable device of that list, while its arena lasts. Asking the drivers again might give another list.
+ */
+const hd_opencl_traits *hd_opencl_traits_of(const hd_device_info *info);
 
 #endif
