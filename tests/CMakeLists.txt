@@ -24,7 +24,8 @@ function(heddle_conformance selector)
   list(TRANSFORM options PREPEND "--with=")
   add_test(NAME "${name}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     COMMAND "${HEDDLE_PYTHON}" -B tests/conformance.py $<TARGET_FILE:heddle-cli> "${selector}" --tap ${options})
-  set_tests_properties("${name}" PROPERTIES PROCESSORS ${cores})
+  set_tests_properties("${name}" PROPERTIES PROCESSORS ${cores}
+    ENVIRONMENT_MODIFICATION "HEDDLE_CACHE_DIR=set:${PROJECT_BINARY_DIR}/tests/cache")
   if(selector MATCHES "^cuda")
     heddle_use_test_driver("${name}" ${arg_CARD})
   endif()

@@ -123,6 +123,7 @@ def run_cases(runner: Runner, paths: list[Path], jobs: int) -> Iterator[Outcome]
 
 
 def main() -> int:
+    os.environ.setdefault("HEDDLE_CACHE_DIR", "off")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("heddle", help="the command-line tool, such as build/bin/heddle")
     parser.add_argument("device", help="a device selector, such as cpu,isa=x86-64-v2")

@@ -38,7 +38,7 @@ HD_API const char *hd_version(void);
 typedef enum hd_status {
     HD_OK = 0,
     HD_ERR_ARGUMENT = 1,     /* a wrong argument, selector, view or grid */
-    HD_ERR_COMPILE = 2,      /* the source is unreadable or refused, or the compiler is missing or failed */
+    HD_ERR_COMPILE = 2,      /* a source or bundle is unreadable or refused, or the compiler failed */
     HD_ERR_UNSUPPORTED = 3,  /* a sound request that this device or this version cannot serve */
     HD_ERR_NO_DEVICE = 4,    /* no usable device matches the selector */
     HD_ERR_MEMORY = 5,       /* host or device memory ran out */
@@ -84,21 +84,101 @@ typedef enum hd_optimization {
 /* An option that is inherited unless it is set. */
 typedef enum hd_switch { HD_DEFAULT = 0, HD_ON = 1, HD_OFF = 2 } hd_switch;
 
+/* It matters only on cuda. The other devices inline every call. */
+typedef enum hd_inlining {
+    HD_INLINE_DEFAULT = 0,     /* a program takes its context's, and a context HD_INLINE_AGGRESSIVE */
+    HD_INLINE_AGGRESSIVE = 1,  /* every call */
+    HD_INLINE_CONSERVATIVE = 2 /* a large helper may stay a function, if it needs nothing of its kernel */
+} hd_inlining;
+
+typedef enum hd_debug_info {
+    HD_DEBUG_DEFAULT = 0, /* a program takes its context's, and a context HD_DEBUG_AUTO */
+    HD_DEBUG_OFF = 1,
+    HD_DEBUG_LINES = 2,
+    HD_DEBUG_FULL = 3,
+    HD_DEBUG_AUTO = 4 /* full for a variant that is compiled while a debugger is attached, else off */
+} hd_debug_info;
+
+typedef enum hd_log_level {
+    HD_LOG_WARNING = 1, /* about a program: the compiler's warnings, a target that a bundle leaves out */
+    HD_LOG_NOTICE =
+        2,          /* trouble that was worked around: a damaged or unwritable cache, a device that failed */
+    HD_LOG_INFO = 3 /* each compile, and each use of the disk cache or a bundle */
+} hd_log_level;
+
+#define HD_MAX_COMPILE_JOBS 64
+
+struct hd_device_info;
+
 typedef struct hd_context_desc {
     const char *device;   /* the selector that NULL stands for; else $HEDDLE_DEVICE, else "best" */
     const char *compiler; /* the path of heddle-compiler; else $HEDDLE_COMPILER, else the library's own */
     hd_optimization optimization;
-    hd_switch fast_math;         /* off by default */
-    hd_switch verify;            /* check the IR after every pass; off by default */
-    uint32_t ignore_environment; /* nonzero: read no HEDDLE_ variable */
+    hd_switch fast_math;         /* off by default, as are the other switches but the last */
+    hd_switch verify;            /* check the IR after every pass */
+    uint32_t ignore_environment; /* nonzero: read no variable, and so have no disk cache by default */
     uint32_t compile_timeout_ms; /* how long one run of the compiler may take; five minutes by default */
-    uint32_t reserved;           /* zero */
+    uint32_t compile_jobs;       /* how many may run at once; by default one for each processor, 2 to 16 */
+    hd_inlining inlining;
+    hd_debug_info debug_info;
+    hd_switch freeze_globals;     /* kernels may read mutable globals, and get their initial values */
+    hd_switch drop_global_writes; /* kernels may write mutable globals, to no effect */
+
+    /* The disk cache's folder, or "off"; else $HEDDLE_CACHE_DIR, else $XDG_CACHE_HOME/heddle. */
+    const char *cache_dir;
+    uint64_t cache_limit_bytes; /* 256 MiB by default */
+
+    const char *const
+        *device_kinds; /* such as "cuda", ended by NULL; no other driver is loaded; all by default */
+    /* Selectors such as "sim,shape=intel", ended by NULL. Each is listed as one more device of its kind. */
+    const char *const *extra_devices;
+    /* Both callbacks may be called from any thread, and from several at once. They must not use the context
+     * or its objects. What they are given is valid until they return. */
+    bool (*accept_device)(const struct hd_device_info *info, void *user_data); /* false leaves it out */
+    void (*log)(hd_log_level level, const char *message, void *user_data);
+    void *user_data;
+    hd_switch cpu_fallback; /* offer the cpu after all if no usable device is left; on by default */
+    uint32_t reserved;      /* zero */
 } hd_context_desc;
 
-/* Makes a context: the options and the compiler that devices and programs share. It starts nothing. */
+/* Makes a context: the options, the compiler and the caches that devices and programs share. It starts
+ * nothing and touches no file. Contexts have nothing in common but the disk cache, if they name the same. */
 HD_API hd_status hd_context_create_sized(const hd_context_desc *desc, size_t desc_size, hd_context **context);
 static inline hd_status hd_context_create(const hd_context_desc *desc, hd_context **context) {
     return hd_context_create_sized(desc, sizeof *desc, context);
+}
+
+/* Gives the descriptor with every default and variable filled in. Its strings belong to the context. */
+HD_API hd_status hd_context_get_desc_sized(const hd_context *context, hd_context_desc *desc,
+                                           size_t desc_size);
+static inline hd_status hd_context_get_desc(const hd_context *context, hd_context_desc *desc) {
+    return hd_context_get_desc_sized(context, desc, sizeof *desc);
+}
+
+/* ---- Caches ---- */
+
+typedef enum hd_clear_scope {
+    HD_CLEAR_VARIANTS = 1,  /* the code that kernels hold */
+    HD_CLEAR_EVERYTHING = 2 /* the disk cache's entries too: all of them, or those for the device's `arch` */
+} hd_clear_scope;
+
+/* Other threads may launch meanwhile. Kernels stay usable, and get their code again when they need it; queued
+ * work keeps what it runs. They block as hd_release does. HD_ERR_SYSTEM if an entry cannot be removed. */
+HD_API hd_status hd_context_clear_cache(hd_context *context, hd_clear_scope scope);
+HD_API hd_status hd_device_clear_cache(hd_device *device, hd_clear_scope scope);
+
+typedef struct hd_cache_info {
+    uint64_t program_count; /* these three are on disk now */
+    uint64_t variant_count;
+    uint64_t bytes;         /* with each entry rounded up to 4 KiB, as the limit counts it */
+    uint64_t hits;          /* the programs and variants that this context has taken from there */
+    uint64_t compiler_runs; /* and its requests to the compiler */
+} hd_cache_info;
+
+/* Blocks to look through the disk cache. HD_ERR_SYSTEM if its folder exists and cannot be read. */
+HD_API hd_status hd_context_get_cache_info_sized(hd_context *context, hd_cache_info *info, size_t info_size);
+static inline hd_status hd_context_get_cache_info(hd_context *context, hd_cache_info *info) {
+    return hd_context_get_cache_info_sized(context, info, sizeof *info);
 }
 
 /* ---- Devices ---- */
@@ -156,7 +236,7 @@ typedef struct hd_device_info {
     uint32_t approximates_division; /* by up to 2.5 ulp, and square roots by up to 3 */
 } hd_device_info;
 
-/* Counts the devices of every kind, usable or not. The first call loads each kind's driver. */
+/* Counts the devices that the context offers, usable or not. The first call loads their drivers. */
 HD_API hd_status hd_context_device_count(hd_context *context, size_t *count);
 
 /* Describes one of those devices, as it would be opened with no options. */
@@ -348,26 +428,56 @@ HD_API hd_status hd_fill(hd_stream *stream, hd_view view, const void *element);
 
 /* Exactly one of `path`, `source` and `bundle` is set. */
 typedef struct hd_program_desc {
-    const char *path;   /* a kernel file */
-    const char *source; /* or its text */
-    const void *bundle; /* not supported by this version */
+    const char *path;   /* a kernel file or a bundle */
+    const char *source; /* or a kernel file's text */
+    const void *bundle; /* or a bundle's bytes, at any alignment */
     size_t bundle_size;
     const char *const *defines;      /* "NAME" or "NAME=VALUE", ended by NULL */
     const char *const *include_dirs; /* ended by NULL */
-    const char *name;                /* what messages call `source`; "<source>" by default */
-    hd_optimization optimization;    /* these three override the context's */
+    const char *name; /* for messages and the log; else the path, the bundle's own name, or "<source>" */
+
+    /* These override the context's. A bundle keeps those that it was made with, and refuses others. */
+    hd_optimization optimization;
     hd_switch fast_math;
     hd_switch verify;
+    hd_inlining inlining;
+    hd_debug_info debug_info;
+    hd_switch freeze_globals;
+    hd_switch drop_global_writes;
     uint32_t reserved; /* zero */
 } hd_program_desc;
 
-/* Reads and parses the source, and blocks meanwhile. The files are not read again. HD_ERR_COMPILE carries
- * the compiler's messages. */
+/* Reads and parses the source, or checks the bundle, and blocks meanwhile. The files are not read again.
+ * HD_ERR_COMPILE carries the compiler's messages, or what is wrong with the bundle; HD_ERR_UNSUPPORTED is for
+ * a bundle of a newer format. */
 HD_API hd_status hd_program_create_sized(hd_context *context, const hd_program_desc *desc, size_t desc_size,
                                          hd_program **program);
 static inline hd_status hd_program_create(hd_context *context, const hd_program_desc *desc,
                                           hd_program **program) {
     return hd_program_create_sized(context, desc, sizeof *desc, program);
+}
+
+typedef struct hd_program_info {
+    const char *name;
+    const char *const
+        *files; /* the kernel file and the user's headers, or the bundle's file; ended by NULL */
+    const char *const *archs; /* that a bundle serves, ended by NULL; none for a source */
+    uint32_t bundle_version;  /* of its format, or zero for a source */
+
+    /* The options in force. */
+    hd_optimization optimization;
+    hd_switch fast_math;
+    hd_switch verify;
+    hd_inlining inlining;
+    hd_debug_info debug_info;
+    hd_switch freeze_globals;
+    hd_switch drop_global_writes;
+} hd_program_info;
+
+HD_API hd_status hd_program_get_info_sized(const hd_program *program, hd_program_info *info,
+                                           size_t info_size);
+static inline hd_status hd_program_get_info(const hd_program *program, hd_program_info *info) {
+    return hd_program_get_info_sized(program, info, sizeof *info);
 }
 
 /* The compiler's warnings, or "". Every string that a program gives belongs to the program. */
@@ -477,8 +587,14 @@ HD_API hd_arg hd_arg_struct(const void *data, size_t size);
 HD_API hd_status hd_ref_set(void *field, hd_view view);
 
 /* Readies a program's kernel for a device of the same context, and blocks to compile it if its first launch
- * can be foreseen. Fails as hd_program_kernel_info does; HD_ERR_UNSUPPORTED past a limit of the device. */
+ * can be foreseen. Fails as hd_program_kernel_info does; HD_ERR_UNSUPPORTED past a limit of the device,
+ * or if a bundle has no code for it. */
 HD_API hd_status hd_kernel_load(hd_device *device, hd_program *program, const char *name, hd_kernel **kernel);
+
+/* Loads `count` kernels, with as many compiling at once as the context has compile_jobs. NULL `names` stand
+ * for the program's first `count`. If any fails, it gives the first one's error and no kernel. */
+HD_API hd_status hd_kernel_load_many(hd_device *device, hd_program *program, const char *const *names,
+                                     size_t count, hd_kernel **kernels);
 
 /* Checks the grid and the arguments, copies them, and queues the launch. A launch unlike the earlier ones
  * may block its caller, and only its caller, to compile a variant, and can give HD_ERR_COMPILE. */
@@ -511,7 +627,7 @@ static inline hd_status hd_kernel_get_usage(hd_kernel *kernel, hd_grid grid, con
     return hd_kernel_get_usage_sized(kernel, grid, args, count, usage, sizeof *usage);
 }
 
-/* How many variants of the kernel have been compiled so far. */
+/* How many variants of the kernel are ready to run. */
 HD_API size_t hd_kernel_variant_count(const hd_kernel *kernel);
 
 /* ---- Compiler output ---- */
@@ -519,7 +635,8 @@ HD_API size_t hd_kernel_variant_count(const hd_kernel *kernel);
 typedef enum hd_emit_format {
     HD_EMIT_LLVM = 0,
     HD_EMIT_ASM = 1,
-    HD_EMIT_PTX = 2 /* the assembly of the sm_ architectures; sm_70 by default */
+    HD_EMIT_PTX = 2,   /* the assembly of the sm_ architectures; sm_70 by default */
+    HD_EMIT_BUNDLE = 3 /* for hd_program_desc; by default it serves every kind of device */
 } hd_emit_format;
 
 /* The values to compile one HD_SPECIALIZE parameter for. */
@@ -532,7 +649,7 @@ typedef struct hd_specialization {
 typedef struct hd_emit_desc {
     const char *kernel;       /* all kernels by default */
     const char *const *archs; /* such as "x86-64-v3" or "sm_90", ended by NULL; this processor's by default */
-    hd_dim group;             /* the declared size by default; without one, code for any size */
+    hd_dim group;             /* for `kernel`, or for all that declare none; any size by default */
     const hd_specialization *specializations; /* a parameter that is not listed stays an ordinary one */
     size_t specialization_count;
     const char *stop_after; /* with HD_EMIT_LLVM, the last pass to run */
@@ -541,8 +658,8 @@ typedef struct hd_emit_desc {
 } hd_emit_desc;
 
 /* Compiles without a device, for the likely launch: dense arguments that do not overlap, and a range that
- * fits 32 bits. The texts of all kernels, architectures and values follow one another. Blocks meanwhile, and
- * can give HD_ERR_COMPILE. */
+ * fits 32 bits. The texts of all kernels, architectures and values follow one another. A bundle also gets
+ * code for every other launch. Blocks meanwhile, and can give HD_ERR_COMPILE. */
 HD_API hd_status hd_program_emit_sized(hd_program *program, const hd_emit_desc *desc, size_t desc_size,
                                        hd_blob **output);
 static inline hd_status hd_program_emit(hd_program *program, const hd_emit_desc *desc, hd_blob **output) {

@@ -23,6 +23,12 @@ bool hd_append_current_directory(hd_bytes *path) {
     return true;
 }
 
+void hd_append_absolute_path(hd_bytes *path, const char *given) {
+    if (given[0] != '/' && hd_append_current_directory(path))
+        hd_bytes_print(path, "/");
+    hd_bytes_print(path, "%s", given);
+}
+
 /* The loader may have found the library by a path relative to a directory that the process has left since.
  * It remembers that as the library's origin. */
 static bool find_own_file(char file[PATH_MAX]) {

@@ -12,6 +12,9 @@ bool hd_append_current_directory(hd_bytes *path);
 /* The directory of the library or program that this code is linked into. */
 bool hd_append_own_directory(hd_bytes *path);
 
+/* Appends a path that still names the same file after the process has changed its directory. */
+void hd_append_absolute_path(hd_bytes *path, const char *given);
+
 bool hd_is_executable(const char *path);
 
 /* The address of a function in a shared library, which is loaded for good; or NULL. */

@@ -36,21 +36,26 @@ int hd_read_file(const char *path, size_t limit, hd_bytes *contents) {
     return error;
 }
 
+int hd_write_from_start(int descriptor, hd_span contents) {
+    for (size_t done = 0; done < contents.size;) {
+        const ssize_t written = pwrite(descriptor, contents.data + done, contents.size - done, (off_t)done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return 0;
+}
+
 int hd_memory_file(const char *label, hd_span contents, int *descriptor) {
     const int file = memfd_create(label, MFD_CLOEXEC);
     if (file < 0)
         return errno;
-    for (size_t done = 0; done < contents.size;) {
-        const ssize_t written = pwrite(file, contents.data + done, contents.size - done, (off_t)done);
-        if (written < 0 && errno != EINTR) {
-            const int error = errno;
-            close(file);
-            return error;
-        }
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    *descriptor = file;
-    return 0;
+    const int error = hd_write_from_start(file, contents);
+    if (error)
+        close(file);
+    else
+        *descriptor = file;
+    return error;
 }
 
 int hd_read_memory_file(int descriptor, size_t limit, hd_bytes *contents) {

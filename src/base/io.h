@@ -7,6 +7,9 @@
 /* Appends a file's contents. EFBIG if it holds more than `limit` bytes. */
 int hd_read_file(const char *path, size_t limit, hd_bytes *contents);
 
+/* Leaves the position in the file where it is. */
+int hd_write_from_start(int descriptor, hd_span contents);
+
 /* Makes a nameless file in memory that holds `contents` and is closed on exec. */
 int hd_memory_file(const char *label, hd_span contents, int *descriptor);
 /* Appends all that a file from hd_memory_file holds. */

@@ -69,7 +69,10 @@ int hd_pages_map_code(hd_pages *pages, const char *label, hd_span text, hd_span 
 }
 
 int hd_pages_seal(const hd_pages *pages, size_t offset) {
-    return mprotect(pages->data + offset, pages->size - offset, PROT_READ) == 0 ? 0 : errno;
+    /* QEMU refuses an empty range. */
+    return offset == pages->size || mprotect(pages->data + offset, pages->size - offset, PROT_READ) == 0
+               ? 0
+               : errno;
 }
 
 void hd_pages_unmap(hd_pages *pages) {

@@ -16,6 +16,22 @@ char *hd_arena_print(hd_arena *arena, const char *format, ...) {
     return text;
 }
 
+size_t hd_count_texts(const char *const *texts) {
+    size_t count = 0;
+    while (texts && texts[count])
+        count++;
+    return count;
+}
+
+const char **hd_arena_copy_texts(hd_arena *arena, const char *const *texts) {
+    const size_t count = hd_count_texts(texts);
+    const char **copy = (const char **)hd_arena_alloc(arena, count + 1, sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++)
+        if (!(copy[i] = hd_arena_print(arena, "%s", texts[i])))
+            return NULL;
+    return copy;
+}
+
 bool hd_parse_count(const char *text, uint32_t limit, uint32_t *value) {
     uint64_t total = 0;
     const char *digit = text;

@@ -8,8 +8,9 @@
 cli_status cli_devices(hd_context *context, const cli_options *options);
 cli_status cli_run(hd_context *context, const cli_options *options);
 cli_status cli_compile(hd_context *context, const cli_options *options);
+cli_status cli_cache(hd_context *context, const cli_options *options);
 
-/* Parses the first operand's file, and shows its warnings. */
+/* Of the first operand's file. */
 cli_status cli_program_create(hd_context *context, const cli_options *options, hd_program **program);
 
 /* Reads a scalar parameter's value from the `length` characters at `text`. */

@@ -1,38 +1,46 @@
 /* heddle compile */
 #include "cli/array.h"
 #include "cli/commands.h"
+#include "cli/depfile.h"
+#include "cli/header.h"
 #include "cli/output.h"
 
 #include "base/arena.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct compilation {
     const cli_options *options;
     hd_program *program;
     hd_emit_desc desc;
+    bool is_header;
+    hd_program_info info;
     hd_blob *output;
     hd_arena arena;
 } compilation;
 
-static cli_status parse_format(const char *kind, hd_emit_format *format) {
-    static const char *const available[] = {
-        [HD_EMIT_LLVM] = "llvm", [HD_EMIT_ASM] = "asm", [HD_EMIT_PTX] = "ptx"};
-    static const char *const unavailable[] = {"opencl", "header", "bundle"};
+static cli_status parse_format(compilation *job) {
+    static const struct {
+        const char *name;
+        hd_emit_format format;
+    } kinds[] = {{"llvm", HD_EMIT_LLVM},
+                 {"asm", HD_EMIT_ASM},
+                 {"ptx", HD_EMIT_PTX},
+                 {"bundle", HD_EMIT_BUNDLE},
+                 {"header", HD_EMIT_BUNDLE}};
+    static const char all[] = "llvm, asm, ptx, bundle or header";
+    const char *kind = job->options->emit;
     if (!kind)
-        return CLI_REFUSE("compile needs --emit llvm, --emit asm or --emit ptx");
-    for (size_t i = 0; i < sizeof available / sizeof *available; i++) {
-        if (strcmp(kind, available[i]) == 0) {
-            *format = (hd_emit_format)i;
+        return CLI_REFUSE("compile needs --emit with %s", all);
+    job->is_header = strcmp(kind, "header") == 0;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        job->desc.format = kinds[i].format;
+        if (strcmp(kind, kinds[i].name) == 0)
             return CLI_OK;
-        }
     }
-    for (size_t i = 0; i < sizeof unavailable / sizeof *unavailable; i++)
-        if (strcmp(kind, unavailable[i]) == 0)
-            return CLI_FAIL("--emit %s is not available in Heddle %s, which emits llvm, asm and ptx", kind,
-                            hd_version());
-    return CLI_REFUSE("--emit %s: unknown kind; use llvm, asm or ptx", kind);
+    return CLI_REFUSE("--emit %s: unknown kind; use %s", kind, all);
 }
 
 static bool is_same_file(const char *path, const char *other_path) {
@@ -41,19 +49,47 @@ static bool is_same_file(const char *path, const char *other_path) {
            file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
-static cli_status check_usage(const cli_options *options, hd_emit_format *format) {
+/* `sources` ends with NULL. */
+static cli_status protect_sources(const cli_options *options, const char *const *sources) {
+    for (; *sources; sources++) {
+        if (options->output && is_same_file(options->output, *sources))
+            return CLI_REFUSE("-o %s would overwrite the source %s", options->output, *sources);
+        if (options->depfile && is_same_file(options->depfile, *sources))
+            return CLI_REFUSE("--depfile %s would overwrite the source %s", options->depfile, *sources);
+    }
+    return CLI_OK;
+}
+
+static cli_status check_outputs(const compilation *job) {
+    const cli_options *options = job->options;
+    const bool has_file = options->output && strcmp(options->output, "-") != 0;
+    if (!options->output && job->desc.format == HD_EMIT_BUNDLE && !job->is_header && isatty(STDOUT_FILENO))
+        return CLI_REFUSE("a bundle is not text; name a file with -o");
+    if (options->depfile && !has_file)
+        return CLI_REFUSE("--depfile needs -o FILE, which its rule names");
+    if (options->depfile &&
+        (strcmp(options->depfile, options->output) == 0 || is_same_file(options->depfile, options->output)))
+        return CLI_REFUSE("-o and --depfile both name %s", options->output);
+    CLI_TRY(protect_sources(options, (const char *const[]){options->operands.items[0], NULL}));
+    if (options->depfile)
+        CLI_TRY(cli_check_output(options->depfile));
+    return options->output ? cli_check_output(options->output) : CLI_OK;
+}
+
+static cli_status check_usage(compilation *job) {
+    const cli_options *options = job->options;
     if (options->operands.count == 0)
         return CLI_REFUSE("compile needs a FILE; see 'heddle compile --help'");
     if (options->operands.count > 2)
         return CLI_REFUSE("unexpected '%s' after FILE and KERNEL", options->operands.items[2]);
-    CLI_TRY(parse_format(options->emit, format));
-    if (options->after && *format != HD_EMIT_LLVM)
+    CLI_TRY(parse_format(job));
+    if (options->after && job->desc.format != HD_EMIT_LLVM)
         return CLI_REFUSE("--after shows IR, so it needs --emit llvm");
-    if (options->depfile)
-        return CLI_FAIL("--depfile is not available in Heddle %s", hd_version());
-    if (options->output && is_same_file(options->output, options->operands.items[0]))
-        return CLI_REFUSE("-o %s would overwrite the kernel file", options->output);
-    return options->output ? cli_check_output(options->output) : CLI_OK;
+    if (options->symbol && !job->is_header)
+        return CLI_REFUSE("--symbol names a header's array, so it needs --emit header");
+    if (options->symbol && !cli_is_identifier(options->symbol))
+        return CLI_REFUSE("--symbol %s: it is no C identifier", options->symbol);
+    return check_outputs(job);
 }
 
 /* Finds the HD_SPECIALIZE parameter that NAME=VALUES names, in the first chosen kernel that has one. */
@@ -111,17 +147,34 @@ static void write_blob(const void *blob, FILE *stream) {
     fwrite(hd_blob_data(blob), 1, hd_blob_size(blob), stream);
 }
 
+/* The rule comes first: an output that is newer than its rule could hide a new header from the build. */
+static cli_status write_outputs(compilation *job) {
+    const cli_options *options = job->options;
+    const char *path = options->output ? options->output : "-";
+    if (options->depfile)
+        CLI_TRY(cli_write_depfile(options->depfile, path, job->info.files));
+    if (!job->is_header)
+        return cli_write_output(path, write_blob, job->output);
+    const char *symbol =
+        options->symbol ? options->symbol : cli_symbol_for(options->operands.items[0], &job->arena);
+    if (!symbol)
+        return CLI_OUT_OF_MEMORY();
+    return cli_write_header(path, symbol, job->output);
+}
+
 static cli_status compile(hd_context *context, compilation *job) {
     const cli_options *options = job->options;
-    CLI_TRY(check_usage(options, &job->desc.format));
+    CLI_TRY(check_usage(job));
     job->desc.kernel = options->operands.items[1];
     job->desc.archs = options->archs.items;
     job->desc.group = options->group;
     job->desc.stop_after = options->after;
     CLI_TRY(cli_program_create(context, options, &job->program));
+    CLI_TRY_LIBRARY(hd_program_get_info(job->program, &job->info));
+    CLI_TRY(protect_sources(options, job->info.files));
     CLI_TRY(parse_specializations(job));
     CLI_TRY_LIBRARY(hd_program_emit(job->program, &job->desc, &job->output));
-    return cli_write_output(options->output ? options->output : "-", write_blob, job->output);
+    return write_outputs(job);
 }
 
 cli_status cli_compile(hd_context *context, const cli_options *options) {

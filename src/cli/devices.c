@@ -1,18 +1,14 @@
 /* heddle devices */
 #include "cli/commands.h"
+#include "cli/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static void print_json_field(const char *key, const char *text) {
-    printf("    \"%s\": %s", key, text ? "\"" : "null");
-    for (const char *next = text; next && *next; next++) {
-        if ((unsigned char)*next < ' ')
-            printf("\\u%04x", (unsigned)*next);
-        else
-            printf("%s%c", *next == '"' || *next == '\\' ? "\\" : "", *next);
-    }
-    printf("%s,\n", text ? "\"" : "");
+    printf("    \"%s\": ", key);
+    cli_print_json_text(text);
+    puts(",");
 }
 
 static void print_json_dim(const char *key, hd_dim dim) {

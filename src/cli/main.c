@@ -10,14 +10,33 @@
     "  -D NAME[=VALUE]       define a macro\n"                                                               \
     "  -I DIR                look for headers in DIR too\n"                                                  \
     "  --fast-math           let floating-point results depart from IEEE for speed\n"                        \
-    "  --verify              check the IR after every compiler pass\n"
+    "  --inline HOW          aggressive (the default), or conservative, which lets cuda keep calls\n"        \
+    "  --debug-info LEVEL    off, lines, full, or auto: full under a debugger (the default)\n"               \
+    "  -g                    the same as --debug-info full\n"                                                \
+    "  --verify              check the IR after every compiler pass\n"                                       \
+    "  --name NAME           what messages call the program (default: FILE)\n"
+
+#define DEVICE_FLAGS                                                                                         \
+    "  --kind KIND           use only this kind of device; may repeat\n"                                     \
+    "  --extra-device SELECTOR\n"                                                                            \
+    "                        add a device, such as sim,shape=intel, as the next of its kind; may repeat\n"   \
+    "  --no-cpu-fallback     do not use the cpu when no other device is left\n"
+
+#define CACHE_FLAGS                                                                                          \
+    "  --cache-dir DIR       the disk cache, or off (default: $HEDDLE_CACHE_DIR, else ~/.cache/heddle)\n"    \
+    "  --cache-limit SIZE    its limit in bytes, or with K, M or G (default: 256M)\n"
+
+#define COMMON_FLAGS                                                                                         \
+    "  --ignore-environment  read no variable; there is then no cache without --cache-dir\n"                 \
+    "  --verbose             log compiles, the cache and the choice of a device to standard error\n"
 
 static const char main_help[] =
     "Heddle compiles kernels written in plain C at run time, and runs them.\n"
     "\n"
     "usage: heddle devices [--json]\n"
     "       heddle run FILE KERNEL [FLAG...] NAME=VALUE...\n"
-    "       heddle compile FILE [KERNEL] --emit llvm|asm|ptx [FLAG...]\n"
+    "       heddle compile FILE [KERNEL] --emit KIND [FLAG...]\n"
+    "       heddle cache [--clear] [--json]\n"
     "       heddle COMMAND --help\n"
     "       heddle --version\n"
     "\n"
@@ -25,6 +44,7 @@ static const char main_help[] =
     "  heddle run saxpy.c saxpy y=1,2,3 x=iota:3 a=0.5 --print y\n"
     "  heddle run saxpy.c saxpy y=y.npy x=x.npy a=2 --save y=result.npy --time\n"
     "  heddle compile saxpy.c --emit asm --arch x86-64-v3\n"
+    "  heddle compile saxpy.c --emit bundle -o saxpy.hdb\n"
     "\n"
     "The exit status is 0 for success, 2 for wrong usage and 1 for any other failure.\n";
 
@@ -33,12 +53,20 @@ static const char devices_help[] =
     "\n"
     "Lists the devices with their limits. Each begins with the selector that --device takes.\n"
     "\n"
-    "  --json                print an array with one object per device\n";
+    "  --json                print an array with one object per device\n" DEVICE_FLAGS COMMON_FLAGS;
+
+static const char cache_help[] = "usage: heddle cache [--clear] [--json]\n"
+                                 "\n"
+                                 "Shows where the disk cache is and what it holds.\n"
+                                 "\n"
+                                 "  --clear               first remove its entries\n"
+                                 "  --json                print one object\n" CACHE_FLAGS COMMON_FLAGS;
 
 static const char run_help[] =
     "usage: heddle run FILE KERNEL [FLAG...] NAME=VALUE...\n"
     "\n"
-    "Compiles a kernel and runs it once. Each parameter needs a VALUE, which takes the parameter's type.\n"
+    "Runs a kernel once. FILE is a kernel file or a bundle.\n"
+    "Each parameter needs a VALUE, which takes the parameter's type.\n"
     "A scalar takes a number. A pointer or a view takes one of these, where SIZE is X[,Y[,Z]]:\n"
     "\n"
     "  zeros:SIZE            all zero\n"
@@ -55,30 +83,36 @@ static const char run_help[] =
     "  --group SIZE          the threads in a group\n"
     "  --shared BYTES        dynamic shared memory for each group\n"
     "  --device SELECTOR     KIND[:INDEX][,key=value...] (default: $HEDDLE_DEVICE, else best)\n"
-    "  --time                print compile and run time to standard error\n" SOURCE_FLAGS "\n"
+    "  --time                print compile and run time to standard error\n" SOURCE_FLAGS DEVICE_FLAGS
+        CACHE_FLAGS COMMON_FLAGS "\n"
     "Examples:\n"
     "  heddle run saxpy.c saxpy y=1,2,3 x=iota:3 a=0.5 --print y\n"
     "  heddle run sum.c sum --group 256 in=data.npy total=zeros:1 --print total\n"
     "  heddle run saxpy.c saxpy --device cpu,threads=1 y=zeros:1000000 x=random:1000000 a=2 --time\n";
 
 static const char compile_help[] =
-    "usage: heddle compile FILE [KERNEL] --emit llvm|asm|ptx [FLAG...]\n"
+    "usage: heddle compile FILE [KERNEL] --emit KIND [FLAG...]\n"
     "\n"
-    "Shows the code that a kernel becomes, or that of every kernel in FILE.\n"
+    "Compiles one kernel, or every kernel in FILE, without a device.\n"
     "\n"
-    "  --emit llvm|asm|ptx   LLVM IR, assembly or PTX\n"
+    "  --emit llvm|asm|ptx   LLVM IR, assembly or PTX, to read\n"
+    "  --emit bundle|header  a bundle, which runs with no compiler, or a C header that holds one\n"
     "  -o FILE               write there, not to standard output\n"
-    "  --arch ARCH           x86-64-v2, x86-64-v3, x86-64-v4, or sm_70 and later; may repeat\n"
-    "                        (default: this processor's best; for ptx, sm_70)\n"
+    "  --arch ARCH           x86-64-v2, x86-64-v3, x86-64-v4, sm_70 and later, or sim; may repeat\n"
+    "                        (default: this processor's best; for ptx, sm_70; for a bundle, all)\n"
     "  --group X[,Y[,Z]]     compile for this group size\n"
     "  --specialize NAME=V[,V...]\n"
     "                        compile for each of these values of an HD_SPECIALIZE parameter\n"
-    "  --after PASS          with --emit llvm, stop after this pass; an unknown name lists "
-    "them\n" SOURCE_FLAGS "\n"
+    "  --after PASS          with --emit llvm, stop after this pass; an unknown name lists them\n"
+    "  --symbol NAME         the header's array (default: saxpy_bundle for saxpy.c)\n"
+    "  --depfile FILE        write a rule for Make that lists the files that the output depends on\n"
+    "  -j, --jobs N          how many compilers run at once (default: one for each processor)\n" SOURCE_FLAGS
+        CACHE_FLAGS COMMON_FLAGS "\n"
     "Examples:\n"
     "  heddle compile saxpy.c --emit asm --arch x86-64-v3\n"
     "  heddle compile saxpy.c --emit ptx --arch sm_90\n"
-    "  heddle compile sum.c sum --emit llvm --group 256 -o sum.ll\n";
+    "  heddle compile sum.c sum --emit llvm --group 256 -o sum.ll\n"
+    "  heddle compile blur.c --emit header --specialize radius=1,2,3 -o blur_bundle.h\n";
 
 typedef struct command {
     const char *name;
@@ -91,7 +125,28 @@ static const command commands[] = {
     {"devices", CLI_DEVICES, cli_devices, devices_help},
     {"run", CLI_RUN, cli_run, run_help},
     {"compile", CLI_COMPILE, cli_compile, compile_help},
+    {"cache", CLI_CACHE, cli_cache, cache_help},
 };
+
+/* A warning names its own file, as a compiler's does. */
+static void print_log(hd_log_level level, const char *message, void *options) {
+    if (level == HD_LOG_WARNING)
+        fprintf(stderr, "%s\n", message);
+    else if (((const cli_options *)options)->verbose)
+        cli_say("%s", message);
+}
+
+static cli_status create_context(cli_options *options, hd_context **context) {
+    hd_context_desc desc = options->context;
+    desc.device_kinds = options->kinds.items;
+    desc.extra_devices = options->extra_devices.items;
+    desc.log = print_log;
+    desc.user_data = options;
+    const hd_status status = hd_context_create(&desc, context);
+    if (status == HD_ERR_ARGUMENT)
+        return CLI_REFUSE("%s", hd_last_error());
+    return cli_from_library(status);
+}
 
 static cli_status perform(const command *chosen, int count, char **words) {
     cli_options options = {0};
@@ -100,7 +155,7 @@ static cli_status perform(const command *chosen, int count, char **words) {
     if (status == CLI_OK && options.help) {
         fputs(chosen->help, stdout);
     } else if (status == CLI_OK) {
-        status = cli_from_library(hd_context_create(NULL, &context));
+        status = create_context(&options, &context);
         if (status == CLI_OK)
             status = chosen->perform(context, &options);
     }

@@ -2,6 +2,8 @@
 
 #include "cli/array.h"
 
+#include "base/text.h"
+
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,30 +14,60 @@ enum { OPERAND = 1 }; /* as getopt_long reports one */
 enum {
     FLAG_AFTER = 256,
     FLAG_ARCH,
+    FLAG_CACHE_DIR,
+    FLAG_CACHE_LIMIT,
+    FLAG_CLEAR,
+    FLAG_DEBUG_INFO,
     FLAG_DEPFILE,
     FLAG_DEVICE,
     FLAG_EMIT,
+    FLAG_EXTRA_DEVICE,
     FLAG_FAST_MATH,
     FLAG_GROUP,
+    FLAG_IGNORE_ENVIRONMENT,
+    FLAG_INLINE,
     FLAG_JSON,
+    FLAG_KIND,
+    FLAG_NAME,
+    FLAG_NO_CPU_FALLBACK,
     FLAG_PRINT,
     FLAG_RANGE,
     FLAG_SAVE,
     FLAG_SHARED,
     FLAG_SPECIALIZE,
+    FLAG_SYMBOL,
     FLAG_TIME,
+    FLAG_VERBOSE,
     FLAG_VERIFY,
+};
+
+enum {
+    WITH_SOURCE = CLI_RUN | CLI_COMPILE,
+    WITH_DEVICES = CLI_DEVICES | CLI_RUN,
+    WITH_CACHE = WITH_SOURCE | CLI_CACHE,
+    ALL_COMMANDS = WITH_DEVICES | WITH_CACHE,
 };
 
 static const struct {
     struct option option;
     unsigned commands;
 } long_flags[] = {
-    {{"help", no_argument, NULL, 'h'}, CLI_DEVICES | CLI_RUN | CLI_COMPILE},
-    {{"json", no_argument, NULL, FLAG_JSON}, CLI_DEVICES},
-    {{"fast-math", no_argument, NULL, FLAG_FAST_MATH}, CLI_RUN | CLI_COMPILE},
-    {{"group", required_argument, NULL, FLAG_GROUP}, CLI_RUN | CLI_COMPILE},
-    {{"verify", no_argument, NULL, FLAG_VERIFY}, CLI_RUN | CLI_COMPILE},
+    {{"help", no_argument, NULL, 'h'}, ALL_COMMANDS},
+    {{"ignore-environment", no_argument, NULL, FLAG_IGNORE_ENVIRONMENT}, ALL_COMMANDS},
+    {{"verbose", no_argument, NULL, FLAG_VERBOSE}, ALL_COMMANDS},
+    {{"json", no_argument, NULL, FLAG_JSON}, CLI_DEVICES | CLI_CACHE},
+    {{"clear", no_argument, NULL, FLAG_CLEAR}, CLI_CACHE},
+    {{"cache-dir", required_argument, NULL, FLAG_CACHE_DIR}, WITH_CACHE},
+    {{"cache-limit", required_argument, NULL, FLAG_CACHE_LIMIT}, WITH_CACHE},
+    {{"extra-device", required_argument, NULL, FLAG_EXTRA_DEVICE}, WITH_DEVICES},
+    {{"kind", required_argument, NULL, FLAG_KIND}, WITH_DEVICES},
+    {{"no-cpu-fallback", no_argument, NULL, FLAG_NO_CPU_FALLBACK}, WITH_DEVICES},
+    {{"debug-info", required_argument, NULL, FLAG_DEBUG_INFO}, WITH_SOURCE},
+    {{"fast-math", no_argument, NULL, FLAG_FAST_MATH}, WITH_SOURCE},
+    {{"group", required_argument, NULL, FLAG_GROUP}, WITH_SOURCE},
+    {{"inline", required_argument, NULL, FLAG_INLINE}, WITH_SOURCE},
+    {{"name", required_argument, NULL, FLAG_NAME}, WITH_SOURCE},
+    {{"verify", no_argument, NULL, FLAG_VERIFY}, WITH_SOURCE},
     {{"device", required_argument, NULL, FLAG_DEVICE}, CLI_RUN},
     {{"print", required_argument, NULL, FLAG_PRINT}, CLI_RUN},
     {{"range", required_argument, NULL, FLAG_RANGE}, CLI_RUN},
@@ -46,14 +78,16 @@ static const struct {
     {{"arch", required_argument, NULL, FLAG_ARCH}, CLI_COMPILE},
     {{"depfile", required_argument, NULL, FLAG_DEPFILE}, CLI_COMPILE},
     {{"emit", required_argument, NULL, FLAG_EMIT}, CLI_COMPILE},
+    {{"jobs", required_argument, NULL, 'j'}, CLI_COMPILE},
     {{"specialize", required_argument, NULL, FLAG_SPECIALIZE}, CLI_COMPILE},
+    {{"symbol", required_argument, NULL, FLAG_SYMBOL}, CLI_COMPILE},
 };
 
 enum { LONG_FLAG_COUNT = sizeof long_flags / sizeof *long_flags };
 
 /* The leading "-:" keeps operands in order, and tells a missing value from an unknown flag. */
 static const char *short_flags(cli_command command) {
-    return command == CLI_DEVICES ? "-:h" : command == CLI_RUN ? "-:hD:I:O::" : "-:hD:I:O::o:";
+    return command == CLI_RUN ? "-:hgD:I:O::" : command == CLI_COMPILE ? "-:hgD:I:O::j:o:" : "-:h";
 }
 
 static cli_status append(cli_words *words, const char *word) {
@@ -73,14 +107,93 @@ static cli_status parse_level(const char *level, hd_optimization *optimization) 
     return CLI_OK;
 }
 
+static cli_status parse_debug_info(const char *word, hd_debug_info *level) {
+    static const char *const words[] = {[HD_DEBUG_OFF] = "off",
+                                        [HD_DEBUG_LINES] = "lines",
+                                        [HD_DEBUG_FULL] = "full",
+                                        [HD_DEBUG_AUTO] = "auto"};
+    for (*level = HD_DEBUG_OFF; *level <= HD_DEBUG_AUTO; ++*level)
+        if (strcmp(word, words[*level]) == 0)
+            return CLI_OK;
+    return CLI_REFUSE("--debug-info %s: use off, lines, full or auto", word);
+}
+
+static cli_status parse_inlining(const char *word, hd_inlining *inlining) {
+    *inlining = strcmp(word, "aggressive") == 0     ? HD_INLINE_AGGRESSIVE
+                : strcmp(word, "conservative") == 0 ? HD_INLINE_CONSERVATIVE
+                                                    : HD_INLINE_DEFAULT;
+    return *inlining ? CLI_OK : CLI_REFUSE("--inline %s: use aggressive or conservative", word);
+}
+
+static cli_status parse_jobs(const char *word, uint32_t *jobs) {
+    if (hd_parse_count(word, HD_MAX_COMPILE_JOBS, jobs) && *jobs > 0)
+        return CLI_OK;
+    return CLI_REFUSE("--jobs %s: use a number from 1 to %d", word, HD_MAX_COMPILE_JOBS);
+}
+
+/* Bytes, or with K, M or G after the number, that many times 2^10, 2^20 or 2^30. */
+static cli_status parse_cache_limit(const char *word, uint64_t *bytes) {
+    static const char units[] = "KMG";
+    const size_t digits = strspn(word, "0123456789");
+    const char *unit = word[digits] ? strchr(units, word[digits]) : NULL;
+    const uint64_t count = strtoull(word, NULL, 10), scale = unit ? UINT64_C(1024) << 10 * (unit - units) : 1;
+    if (count == 0 || count == UINT64_MAX || word[digits + (unit != NULL)] != '\0' ||
+        __builtin_mul_overflow(count, scale, bytes))
+        return CLI_REFUSE("--cache-limit %s: use a size above zero, such as 500M or 2G", word);
+    return CLI_OK;
+}
+
+/* The flags that end up in a descriptor. */
+static cli_status apply_setting(cli_options *options, int flag, const char *value) {
+    switch (flag) {
+    case 'O':
+        return parse_level(value, &options->program.optimization);
+    case 'g':
+        return parse_debug_info("full", &options->program.debug_info);
+    case FLAG_DEBUG_INFO:
+        return parse_debug_info(value, &options->program.debug_info);
+    case FLAG_INLINE:
+        return parse_inlining(value, &options->program.inlining);
+    case 'j':
+        return parse_jobs(value, &options->context.compile_jobs);
+    case FLAG_CACHE_LIMIT:
+        return parse_cache_limit(value, &options->context.cache_limit_bytes);
+    case FLAG_EXTRA_DEVICE:
+        return append(&options->extra_devices, value);
+    case FLAG_KIND:
+        return append(&options->kinds, value);
+    case FLAG_FAST_MATH:
+        options->program.fast_math = HD_ON;
+        break;
+    case FLAG_NAME:
+        options->program.name = value;
+        break;
+    case FLAG_VERIFY:
+        options->program.verify = HD_ON;
+        break;
+    case FLAG_CACHE_DIR:
+        options->context.cache_dir = value;
+        break;
+    case FLAG_IGNORE_ENVIRONMENT:
+        options->context.ignore_environment = true;
+        break;
+    case FLAG_NO_CPU_FALLBACK:
+        options->context.cpu_fallback = HD_OFF;
+        break;
+    default:
+        break;
+    }
+    return CLI_OK;
+}
+
 static cli_status apply_flag(cli_options *options, int flag, const char *value) {
     switch (flag) {
     case 'D':
         return append(&options->defines, value);
     case 'I':
         return append(&options->include_dirs, value);
-    case 'O':
-        return parse_level(value, &options->optimization);
+    case OPERAND:
+        return append(&options->operands, value);
     case FLAG_ARCH:
         return append(&options->archs, value);
     case FLAG_PRINT:
@@ -112,11 +225,14 @@ static cli_status apply_flag(cli_options *options, int flag, const char *value) 
     case FLAG_EMIT:
         options->emit = value;
         break;
+    case FLAG_SYMBOL:
+        options->symbol = value;
+        break;
     case 'h':
         options->help = true;
         break;
-    case FLAG_FAST_MATH:
-        options->fast_math = true;
+    case FLAG_CLEAR:
+        options->clear = true;
         break;
     case FLAG_JSON:
         options->json = true;
@@ -124,11 +240,11 @@ static cli_status apply_flag(cli_options *options, int flag, const char *value) 
     case FLAG_TIME:
         options->time = true;
         break;
-    case FLAG_VERIFY:
-        options->verify = true;
+    case FLAG_VERBOSE:
+        options->verbose = true;
         break;
     default:
-        return append(&options->operands, value);
+        return apply_setting(options, flag, value);
     }
     return CLI_OK;
 }
@@ -158,8 +274,9 @@ cli_status cli_options_parse(cli_command command, int count, char **words, cli_o
 }
 
 void cli_options_free(cli_options *options) {
-    const cli_words lists[] = {options->operands, options->defines, options->include_dirs,   options->prints,
-                               options->saves,    options->archs,   options->specializations};
+    const cli_words lists[] = {options->operands,        options->defines, options->include_dirs,
+                               options->prints,          options->saves,   options->archs,
+                               options->specializations, options->kinds,   options->extra_devices};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         free(lists[i].items);
     *options = (cli_options){0};

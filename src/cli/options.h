@@ -4,7 +4,12 @@
 
 #include "cli/report.h"
 
-typedef enum cli_command { CLI_DEVICES = 1 << 0, CLI_RUN = 1 << 1, CLI_COMPILE = 1 << 2 } cli_command;
+typedef enum cli_command {
+    CLI_DEVICES = 1 << 0,
+    CLI_RUN = 1 << 1,
+    CLI_COMPILE = 1 << 2,
+    CLI_CACHE = 1 << 3
+} cli_command;
 
 /* A NULL follows the last item. */
 typedef struct cli_words {
@@ -15,12 +20,13 @@ typedef struct cli_words {
 /* Strings are borrowed from the command line. Where a flag that takes one value repeats, the last wins. */
 typedef struct cli_options {
     cli_words operands; /* FILE, KERNEL, NAME=VALUE */
-    cli_words defines, include_dirs, prints, saves, archs, specializations;
-    const char *device, *emit, *output, *after, *depfile;
+    cli_words defines, include_dirs, prints, saves, archs, specializations, kinds, extra_devices;
+    const char *device, *emit, *output, *after, *depfile, *symbol;
     hd_dim range, group;
     uint64_t shared_bytes;
-    hd_optimization optimization;
-    bool has_range, fast_math, verify, time, json, help;
+    hd_program_desc program; /* the name and the compile options */
+    hd_context_desc context; /* the numbers and texts */
+    bool has_range, time, json, help, verbose, clear;
 } cli_options;
 
 /* `words[0]` is the command's name. The caller frees the options, also after a failure. */

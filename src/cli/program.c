@@ -2,22 +2,12 @@
 #include "cli/array.h"
 #include "cli/commands.h"
 
-#include <string.h>
-
 cli_status cli_program_create(hd_context *context, const cli_options *options, hd_program **program) {
-    const hd_program_desc desc = {
-        .path = options->operands.items[0],
-        .defines = options->defines.items,
-        .include_dirs = options->include_dirs.items,
-        .optimization = options->optimization,
-        .fast_math = options->fast_math ? HD_ON : HD_DEFAULT,
-        .verify = options->verify ? HD_ON : HD_DEFAULT,
-    };
-    CLI_TRY_LIBRARY(hd_program_create(context, &desc, program));
-    const char *warnings = hd_program_warnings(*program);
-    if (*warnings)
-        fprintf(stderr, "%s%s", warnings, warnings[strlen(warnings) - 1] == '\n' ? "" : "\n");
-    return CLI_OK;
+    hd_program_desc desc = options->program;
+    desc.path = options->operands.items[0];
+    desc.defines = options->defines.items;
+    desc.include_dirs = options->include_dirs.items;
+    return cli_from_library(hd_program_create(context, &desc, program));
 }
 
 cli_status cli_parse_scalar(const hd_parameter_info *parameter, const char *text, size_t length,

@@ -33,7 +33,7 @@ static const uint8_t *take(hd_codec *codec, uint64_t size) {
     return taken;
 }
 
-static void code_number(hd_codec *codec, void *value, size_t size) {
+void hd_code_bytes(hd_codec *codec, void *value, size_t size) {
     if (codec->output) {
         hd_bytes_append(codec->output, value, size);
         return;
@@ -47,17 +47,17 @@ static void code_number(hd_codec *codec, void *value, size_t size) {
 
 void hd_code_bool(hd_codec *codec, bool *value) {
     uint8_t byte = codec->output && *value;
-    code_number(codec, &byte, 1);
+    hd_code_bytes(codec, &byte, 1);
     if (!codec->output)
         *value = byte != 0;
 }
 
 void hd_code_u32(hd_codec *codec, uint32_t *value) {
-    code_number(codec, value, sizeof *value);
+    hd_code_bytes(codec, value, sizeof *value);
 }
 
 void hd_code_u64(hd_codec *codec, uint64_t *value) {
-    code_number(codec, value, sizeof *value);
+    hd_code_bytes(codec, value, sizeof *value);
 }
 
 void hd_code_span(hd_codec *codec, hd_span *value) {

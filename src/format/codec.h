@@ -25,6 +25,8 @@ hd_codec_result hd_codec_finish(const hd_codec *codec);
 
 /* Marks the record as malformed unless `holds`. */
 void hd_code_require(hd_codec *codec, bool holds);
+/* A fixed number of them, as they are. */
+void hd_code_bytes(hd_codec *codec, void *value, size_t size);
 void hd_code_bool(hd_codec *codec, bool *value);
 void hd_code_u32(hd_codec *codec, uint32_t *value);
 void hd_code_u64(hd_codec *codec, uint64_t *value);

@@ -32,4 +32,9 @@ typedef struct hd_facts {
     uint64_t values[HD_MAX_PARAMETERS]; /* the parameter's packed bytes, then zeros */
 } hd_facts;
 
+/* Whether a launch that shows `known` may run a variant that was compiled for `assumed`. */
+bool hd_facts_cover(const hd_facts *known, const hd_facts *assumed);
+
+void hd_code_facts(hd_codec *codec, hd_facts *facts);
+
 #endif

@@ -14,29 +14,23 @@ void hd_code_module(hd_codec *codec, hd_module *module) {
     module->kernels = hd_code_array(codec, module->kernels, &module->kernel_count, sizeof *module->kernels);
     for (uint32_t i = 0; i < module->kernel_count; i++)
         hd_code_signature(codec, &module->kernels[i]);
-}
-
-static void code_facts(hd_codec *codec, hd_facts *facts) {
-    hd_code_u32(codec, &facts->flags);
-    for (int axis = 0; axis < 3; axis++)
-        hd_code_u32(codec, &facts->group[axis]);
-    hd_code_u64(codec, &facts->unit_strides);
-    hd_code_u64(codec, &facts->specialized);
-    for (int i = 0; i < HD_MAX_PARAMETERS; i++)
-        if (facts->specialized >> i & 1)
-            hd_code_u64(codec, &facts->values[i]);
+    module->inputs = hd_code_array(codec, module->inputs, &module->input_count, sizeof *module->inputs);
+    for (uint32_t i = 0; i < module->input_count; i++)
+        hd_code_input(codec, &module->inputs[i]);
+    hd_code_bool(codec, &module->is_repeatable);
 }
 
 void hd_code_build_request(hd_codec *codec, hd_build_request *request) {
     hd_code_span(codec, &request->bitcode);
     hd_code_signature(codec, &request->kernel);
-    code_facts(codec, &request->facts);
+    hd_code_facts(codec, &request->facts);
     hd_code_text(codec, &request->arch);
     hd_code_bool(codec, &request->tune_for_host);
     hd_code_u32(codec, &request->level);
     hd_code_u32(codec, &request->debug);
     hd_code_optional_text(codec, &request->directory);
     hd_code_bool(codec, &request->fast_math);
+    hd_code_bool(codec, &request->keeps_calls);
     hd_code_bool(codec, &request->verify);
     hd_code_u32(codec, &request->output);
     hd_code_optional_text(codec, &request->stop_after);

@@ -7,6 +7,7 @@
 #define HD_FORMAT_REQUEST_H
 
 #include "format/facts.h"
+#include "format/input.h"
 
 /* Identifies the sources that both programs were built from. */
 extern const uint64_t hd_build_id;
@@ -47,6 +48,9 @@ typedef struct hd_module {
     const char *warnings; /* empty if there are none */
     uint32_t kernel_count;
     hd_signature *kernels; /* in source order */
+    uint32_t input_count;
+    hd_input *inputs;
+    bool is_repeatable; /* as long as the inputs hold, a parse gives the same */
 } hd_module;
 
 typedef enum hd_output_kind { HD_OUTPUT_IMAGE, HD_OUTPUT_LLVM, HD_OUTPUT_ASSEMBLY } hd_output_kind;
@@ -65,6 +69,7 @@ typedef struct hd_build_request {
     uint32_t debug;        /* an hd_debug_level */
     const char *directory; /* with debug information: what the relative paths in it start from, or NULL */
     bool fast_math;
+    bool keeps_calls;       /* conservative inlining, on a target that has calls */
     bool verify;            /* run LLVM's verifier after every pass */
     uint32_t output;        /* an hd_output_kind */
     const char *stop_after; /* with HD_OUTPUT_LLVM: the last pass to run, or NULL for all */

@@ -20,6 +20,8 @@ ENDS_WITH(hd_device_info, approximates_division);
 ENDS_WITH(hd_import_desc, user_data);
 ENDS_WITH(hd_stream_desc, reserved);
 ENDS_WITH(hd_program_desc, reserved);
+ENDS_WITH(hd_program_info, drop_global_writes);
+ENDS_WITH(hd_cache_info, compiler_runs);
 ENDS_WITH(hd_kernel_info, argument_bytes);
 ENDS_WITH(hd_parameter_info, ref_count);
 ENDS_WITH(hd_emit_desc, reserved);

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/machine.h"
 #include "format/message.h"
 
 #include <errno.h>
@@ -10,11 +11,11 @@
 #include <string.h>
 #include <sys/wait.h>
 
+/* With a single job, a small compile would wait for all of a large one. Each takes about 100 MiB. */
+enum { FEWEST_USUAL_JOBS = 2, MOST_USUAL_JOBS = 16 };
+
 static void use_path(hd_compiler *compiler, const char *path, const char *origin) {
-    /* The host may change its directory before the first compile. */
-    if (path[0] != '/' && hd_append_current_directory(&compiler->path))
-        hd_bytes_print(&compiler->path, "/");
-    hd_bytes_print(&compiler->path, "%s", path);
+    hd_append_absolute_path(&compiler->path, path);
     compiler->origin = origin;
 }
 
@@ -30,24 +31,38 @@ static void use_own_compiler(hd_compiler *compiler) {
     }
 }
 
-hd_status hd_compiler_open(hd_compiler *compiler, const char *path, bool reads_environment,
-                           uint32_t timeout_ms) {
-    *compiler = (hd_compiler){.timeout_ms = HD_MAX_COMPILE_SECONDS * 1000,
+static uint32_t usual_jobs(void) {
+    const uint32_t processors = hd_processor_count();
+    return processors < FEWEST_USUAL_JOBS ? FEWEST_USUAL_JOBS
+           : processors > MOST_USUAL_JOBS ? MOST_USUAL_JOBS
+                                          : processors;
+}
+
+static hd_status settle_count(uint32_t *count, uint32_t usual, uint32_t most, const char *name) {
+    if (*count > most)
+        return HD_FAIL(HD_ERR_ARGUMENT, "%s is %" PRIu32 ", above the limit of %" PRIu32, name, *count, most);
+    if (*count == 0)
+        *count = usual;
+    return HD_OK;
+}
+
+hd_status hd_compiler_open(hd_compiler *compiler, hd_context_desc *desc) {
+    const uint32_t longest_ms = HD_MAX_COMPILE_SECONDS * 1000;
+    HD_TRY(settle_count(&desc->compile_timeout_ms, longest_ms, longest_ms, "compile_timeout_ms"));
+    HD_TRY(settle_count(&desc->compile_jobs, usual_jobs(), HD_MAX_COMPILE_JOBS, "compile_jobs"));
+    *compiler = (hd_compiler){.timeout_ms = (int)desc->compile_timeout_ms,
+                              .jobs = desc->compile_jobs,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .returned = PTHREAD_COND_INITIALIZER};
-    if (timeout_ms > (uint32_t)compiler->timeout_ms)
-        return HD_FAIL(HD_ERR_ARGUMENT, "compile_timeout_ms is %" PRIu32 ", above the limit of %d",
-                       timeout_ms, compiler->timeout_ms);
-    if (timeout_ms > 0)
-        compiler->timeout_ms = (int)timeout_ms;
 
-    const char *variable = reads_environment ? hd_environment_variable("HEDDLE_COMPILER") : NULL;
-    if (path)
-        use_path(compiler, path, "from the context's descriptor");
+    const char *variable = desc->ignore_environment ? NULL : hd_environment_variable("HEDDLE_COMPILER");
+    if (desc->compiler)
+        use_path(compiler, desc->compiler, "from the context's descriptor");
     else if (variable)
         use_path(compiler, variable, "from HEDDLE_COMPILER");
     else
         use_own_compiler(compiler);
+    desc->compiler = hd_bytes_text(&compiler->path);
     return compiler->path.failed ? HD_FAIL_MEMORY("the compiler's path") : HD_OK;
 }
 
@@ -67,7 +82,7 @@ typedef struct session {
 static session begin_session(hd_compiler *compiler) {
     session self = {.compiler = compiler};
     hd_lock(&compiler->lock);
-    while (compiler->busy_count == HD_MAX_COMPILERS)
+    while (compiler->busy_count == compiler->jobs)
         hd_condition_wait(&compiler->returned, &compiler->lock);
     compiler->busy_count++;
     self.is_running = compiler->idle_count > 0;
@@ -125,8 +140,9 @@ static hd_status explain_silence(const hd_compiler *compiler, int error, int end
 }
 
 static hd_status judge_answer(session *self, const hd_message_header *header, hd_message_kind expected,
-                              hd_bytes *reply) {
+                              hd_answer *answer) {
     const char *path = hd_bytes_text(&self->compiler->path);
+    hd_bytes *reply = &answer->bytes;
     if (header->build_id != hd_build_id) {
         stop(self);
         return HD_FAIL(HD_ERR_COMPILE,
@@ -138,7 +154,8 @@ static hd_status judge_answer(session *self, const hd_message_header *header, hd
         return HD_OK;
     while (reply->size > 0 && reply->data[reply->size - 1] == '\n')
         reply->data[--reply->size] = '\0';
-    if (header->kind == HD_MESSAGE_COMPILE_ERROR)
+    answer->is_refusal = header->kind == HD_MESSAGE_COMPILE_ERROR;
+    if (answer->is_refusal)
         return HD_FAIL(HD_ERR_COMPILE, "%s", hd_bytes_text(reply));
     if (header->kind == HD_MESSAGE_BAD_REQUEST)
         return HD_FAIL(HD_ERR_ARGUMENT, "%s", hd_bytes_text(reply));
@@ -149,20 +166,20 @@ static hd_status judge_answer(session *self, const hd_message_header *header, hd
 }
 
 /* A compiler ends when it has been idle, which looks like a crash. So one that is gone gets a second try. */
-static hd_status converse(session *self, hd_message_kind kind, hd_span request, hd_bytes *reply) {
+static hd_status converse(session *self, hd_message_kind kind, hd_span request, hd_answer *answer) {
     const int timeout_ms = self->compiler->timeout_ms;
     for (bool is_retry = false;; is_retry = true) {
         if (!self->is_running)
             HD_TRY(start(self));
         hd_message_header header = {0};
-        hd_bytes_free(reply);
+        hd_bytes_free(&answer->bytes);
         int error = hd_message_send(self->server.socket, kind, request, timeout_ms);
         /* One that has hung up may have said why. */
         if (!error || error == EPIPE)
-            error = hd_message_receive(self->server.socket, &header, reply, timeout_ms);
+            error = hd_message_receive(self->server.socket, &header, &answer->bytes, timeout_ms);
         if (!error)
             return judge_answer(self, &header,
-                                kind == HD_MESSAGE_PARSE ? HD_MESSAGE_MODULE : HD_MESSAGE_OUTPUT, reply);
+                                kind == HD_MESSAGE_PARSE ? HD_MESSAGE_MODULE : HD_MESSAGE_OUTPUT, answer);
         const int ending = stop(self);
         if (error != EPIPE || is_retry)
             return explain_silence(self->compiler, error, ending);
@@ -170,31 +187,32 @@ static hd_status converse(session *self, hd_message_kind kind, hd_span request, 
 }
 
 /* Frees the request. */
-static hd_status ask(hd_compiler *compiler, hd_message_kind kind, hd_bytes *request, hd_bytes *reply) {
+static hd_status ask(hd_compiler *compiler, hd_message_kind kind, hd_bytes *request, hd_answer *answer) {
     hd_status status = HD_OK;
     if (request->failed) {
         status = HD_FAIL_MEMORY("a request to the compiler");
     } else {
+        atomic_fetch_add(&compiler->request_count, 1);
         session self = begin_session(compiler);
-        status = converse(&self, kind, hd_bytes_span(request), reply);
+        status = converse(&self, kind, hd_bytes_span(request), answer);
         end_session(&self);
     }
     hd_bytes_free(request);
     return status;
 }
 
-hd_status hd_compiler_parse(hd_compiler *compiler, hd_parse_request *request, hd_bytes *reply) {
+hd_status hd_compiler_parse(hd_compiler *compiler, hd_parse_request *request, hd_answer *answer) {
     hd_bytes body = {0};
     hd_codec writer = hd_codec_writer(&body);
     hd_code_parse_request(&writer, request);
-    return ask(compiler, HD_MESSAGE_PARSE, &body, reply);
+    return ask(compiler, HD_MESSAGE_PARSE, &body, answer);
 }
 
-hd_status hd_compiler_build(hd_compiler *compiler, hd_build_request *request, hd_bytes *reply) {
+hd_status hd_compiler_build(hd_compiler *compiler, hd_build_request *request, hd_answer *answer) {
     hd_bytes body = {0};
     hd_codec writer = hd_codec_writer(&body);
     hd_code_build_request(&writer, request);
-    return ask(compiler, HD_MESSAGE_BUILD, &body, reply);
+    return ask(compiler, HD_MESSAGE_BUILD, &body, answer);
 }
 
 hd_status hd_compiler_check_reply(const hd_codec *reader) {

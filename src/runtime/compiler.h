@@ -8,26 +8,31 @@
 
 #include <heddle/heddle.h>
 
-enum { HD_MAX_COMPILERS = 8 };
-
 typedef struct hd_compiler {
     hd_bytes path;
     const char *origin; /* where the path came from, for messages */
     int timeout_ms;
+    uint32_t jobs; /* further requests wait their turn */
+    _Atomic uint64_t request_count;
     hd_mutex lock;
     hd_condition returned;
     uint32_t busy_count, idle_count;
-    hd_server idle[HD_MAX_COMPILERS]; /* these may have ended by themselves */
+    hd_server idle[HD_MAX_COMPILE_JOBS]; /* these may have ended by themselves */
 } hd_compiler;
 
-/* Settles which program to run, and starts nothing. `path` may be NULL, and `timeout_ms` zero. */
-hd_status hd_compiler_open(hd_compiler *compiler, const char *path, bool reads_environment,
-                           uint32_t timeout_ms);
+/* Settles which program to run, and starts nothing. Fills in the descriptor's fields about the compiler. */
+hd_status hd_compiler_open(hd_compiler *compiler, hd_context_desc *desc);
 void hd_compiler_close(hd_compiler *compiler);
 
-/* Both block, and put the answer into `reply`, which the caller frees even after a failure. */
-hd_status hd_compiler_parse(hd_compiler *compiler, hd_parse_request *request, hd_bytes *reply);
-hd_status hd_compiler_build(hd_compiler *compiler, hd_build_request *request, hd_bytes *reply);
+/* It starts as zero, and the caller frees its bytes even after a failure. */
+typedef struct hd_answer {
+    hd_bytes bytes;
+    bool is_refusal; /* a failure is the compiler's verdict on the code; the bytes say why */
+} hd_answer;
+
+/* Both block. */
+hd_status hd_compiler_parse(hd_compiler *compiler, hd_parse_request *request, hd_answer *answer);
+hd_status hd_compiler_build(hd_compiler *compiler, hd_build_request *request, hd_answer *answer);
 
 /* Ends the reading of an answer. */
 hd_status hd_compiler_check_reply(const hd_codec *reader);

@@ -1,31 +1,36 @@
-/* The options and the compiler that devices and programs share. */
+/* The options, the compiler and the caches that devices and programs share. */
 #ifndef HD_RUNTIME_CONTEXT_H
 #define HD_RUNTIME_CONTEXT_H
 
 #include "runtime/compiler.h"
+#include "runtime/disk_cache.h"
 #include "runtime/object.h"
-
-typedef struct hd_compile_options {
-    uint32_t level;
-    bool fast_math, verify;
-} hd_compile_options;
+#include "runtime/options.h"
+#include "runtime/selector.h"
 
 struct hd_context {
     hd_object object;
+    hd_context_desc desc; /* with every default filled in */
+    hd_arena arena;       /* owns what that points to */
     hd_compile_options options;
-    hd_bytes default_selector;
     bool selector_is_from_environment;
+    hd_selector *extras; /* one for each of desc.extra_devices */
+    hd_logger logger;
     hd_compiler compiler;
+    hd_disk_cache cache;
+    _Atomic uint64_t cache_hits;
 
-    hd_mutex listing_lock;
+    hd_mutex lock; /* of the rest */
     hd_arena listing_arena;
-    hd_bytes listing; /* of hd_device_info; empty until it is first asked for */
+    hd_bytes listing; /* of hd_device_info */
+    bool is_listed;
+    struct hd_variants *kernels; /* those that are loaded, on any device */
 };
 
 extern const hd_class hd_context_class;
 
-/* Changes the options that a descriptor sets. */
-hd_status hd_override_options(hd_compile_options *options, hd_optimization optimization, hd_switch fast_math,
-                              hd_switch verify);
+/* Fails, and lists the kinds, if there is no such kind. */
+hd_status hd_find_driver(const char *kind, const hd_driver **driver);
+bool hd_is_enabled(const hd_context *context, const hd_driver *driver);
 
 #endif

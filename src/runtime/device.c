@@ -1,138 +1,130 @@
 #include "runtime/device.h"
 
-#include "base/text.h"
 #include "runtime/abi.h"
-#include "runtime/context.h"
-#include "runtime/selector.h"
+#include "runtime/listing.h"
 #include "runtime/stream.h"
 
 #include <string.h>
 
-/* ---- Listing ---- */
-
-static hd_status list_kind(const hd_driver *driver, hd_arena *arena, hd_device_info **devices,
-                           uint32_t *count) {
-    HD_TRY(driver->list(arena, devices, count));
-    for (uint32_t i = 0; i < *count; i++) {
-        hd_device_info *info = &(*devices)[i];
-        info->kind = driver->kind;
-        info->index = i;
-        info->selector = hd_arena_print(arena, "%s:%u", driver->kind, i);
-        if (!info->selector)
-            return HD_FAIL_MEMORY("the list of devices");
-    }
-    return HD_OK;
-}
-
-static hd_status list_all_kinds(hd_arena *arena, hd_bytes *listing) {
-    for (const hd_driver *const *driver = hd_drivers; *driver; driver++) {
-        hd_device_info *devices = NULL;
-        uint32_t count = 0;
-        HD_TRY(list_kind(*driver, arena, &devices, &count));
-        hd_bytes_append(listing, devices, count * sizeof *devices);
-    }
-    return listing->failed ? HD_FAIL_MEMORY("the list of devices") : HD_OK;
-}
-
-hd_status hd_context_device_count(hd_context *context, size_t *count) {
-    HD_CLEAR_RESULT(count, 0);
-    HD_TRY(hd_require(context, &hd_context_class));
-    hd_lock(&context->listing_lock);
-    const hd_status status =
-        context->listing.size > 0 ? HD_OK : list_all_kinds(&context->listing_arena, &context->listing);
-    if (status != HD_OK) {
-        hd_bytes_free(&context->listing);
-        hd_arena_free(&context->listing_arena);
-    }
-    *count = context->listing.size / sizeof(hd_device_info);
-    hd_unlock(&context->listing_lock);
-    return status;
-}
-
-hd_status hd_context_device_info_sized(hd_context *context, size_t index, hd_device_info *info,
-                                       size_t info_size) {
-    size_t count = 0;
-    HD_TRY(hd_clear_info(info, info_size));
-    HD_TRY(hd_context_device_count(context, &count));
-    if (index >= count)
-        return HD_FAIL(HD_ERR_ARGUMENT, "there is no device %zu in a list of %zu", index, count);
-    hd_write_info(info, info_size, context->listing.data + index * sizeof *info, sizeof *info);
-    return HD_OK;
-}
-
 /* ---- Choosing ---- */
 
-static hd_status open_listed(hd_device *device, const hd_driver *driver, const hd_device_info *info,
-                             const hd_selector *selector) {
-    if (info->unusable)
-        return HD_FAIL(HD_ERR_NO_DEVICE, "%s cannot be used: %s", info->selector, info->unusable);
-    device->driver = driver;
-    device->info = *info;
-    device->without_facts = selector->without_facts;
-    HD_TRY(driver->open(selector->options, selector->option_count, &device->info, &device->handle));
+static hd_status open_offered(hd_device *device, const hd_offer *offer, const hd_selector *selector) {
+    if (offer->info.unusable)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "%s cannot be used: %s", offer->info.selector, offer->info.unusable);
+    device->driver = offer->driver;
+    device->without_facts = (offer->extra && !selector->facts ? offer->extra : selector)->facts == HD_OFF;
+    HD_TRY(hd_open_offer(offer, selector, &device->info, &device->handle));
     const hd_status status = hd_create_default_stream(device);
     if (status != HD_OK) {
-        driver->close(device->handle);
+        offer->driver->close(device->handle);
         device->handle = NULL;
     }
     return status;
 }
 
-static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
-    hd_device_info *devices = NULL;
-    uint32_t count = 0;
-    HD_TRY(list_kind(driver, &device->arena, &devices, &count));
-    /* Why the only device is unusable says more than that it is another one. */
-    uint32_t chosen = count == 1 && devices[0].unusable ? 0 : count;
-    for (uint32_t i = 0; i < count; i++)
-        if (hd_selector_admits(selector, &devices[i]) &&
-            (chosen == count || (devices[chosen].unusable && !devices[i].unusable)))
-            chosen = i;
-    if (chosen < count)
-        return open_listed(device, driver, &devices[chosen], selector);
-    if (selector->has_index && selector->index >= count)
-        return HD_FAIL(HD_ERR_NO_DEVICE, "there is no %s:%u; the last is %s:%u", driver->kind,
-                       selector->index, driver->kind, count - 1);
-    return HD_FAIL(HD_ERR_NO_DEVICE, "no %s device matches; 'heddle devices' shows each one's UUID and LUID",
-                   driver->kind);
+static bool is_candidate(const hd_offer *offer, const hd_selector *selector) {
+    return !offer->is_left_out && hd_selector_admits(selector, &offer->info);
 }
 
-/* A GPU that does not open, because it is busy, full or lost, is passed over. */
-static hd_status open_best(hd_device *device, const hd_selector *selector) {
+/* The first usable candidate, or else the first, or NULL. */
+static const hd_offer *choose(hd_offers offers, const hd_selector *selector) {
+    /* Why the only device is unusable says more than that it is another one. */
+    const hd_offer *chosen = offers.count == 1 && offers.items[0].info.unusable ? offers.items : NULL;
+    for (uint32_t i = 0; i < offers.count; i++)
+        if (is_candidate(&offers.items[i], selector) &&
+            (!chosen || (chosen->info.unusable && !offers.items[i].info.unusable)))
+            chosen = &offers.items[i];
+    return chosen;
+}
+
+static hd_status explain_absence(const char *kind, hd_offers offers, const hd_selector *selector) {
+    if (offers.count == 0)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "the kind %s is not enabled in this context", kind);
+    for (uint32_t i = 0; i < offers.count; i++)
+        if (hd_selector_admits(selector, &offers.items[i].info))
+            return HD_FAIL(HD_ERR_NO_DEVICE, "the context's accept_device leaves out %s",
+                           offers.items[i].info.selector);
+    if (selector->has_index && selector->index >= offers.count)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "there is no %s:%u; the last is %s:%u", kind, selector->index, kind,
+                       offers.count - 1);
+    return HD_FAIL(HD_ERR_NO_DEVICE, "no %s device matches; 'heddle devices' shows each one's UUID and LUID",
+                   kind);
+}
+
+static hd_status open_fallback(hd_device *device, const hd_selector *selector) {
+    hd_offers offers;
+    HD_TRY(hd_list_fallback(&device->arena, &offers));
+    const hd_offer *chosen = choose(offers, selector);
+    if (!chosen)
+        return explain_absence(hd_drivers[0]->kind, offers, selector);
+    hd_log(&hd_device_context(device)->logger, HD_LOG_NOTICE, "no other device is left, so %s is used",
+           chosen->info.selector);
+    return open_offered(device, chosen, selector);
+}
+
+static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
+    const hd_context *context = hd_device_context(device);
+    hd_offers offers;
+    HD_TRY(hd_list_kind(context, driver, &device->arena, &offers));
+    const hd_offer *chosen = choose(offers, selector);
+    if (chosen)
+        return open_offered(device, chosen, selector);
+    bool needs_fallback = false;
+    if (driver == hd_drivers[0])
+        HD_TRY(hd_needs_fallback(context, &device->arena, &needs_fallback));
+    return needs_fallback ? open_fallback(device, selector) : explain_absence(driver->kind, offers, selector);
+}
+
+/* Opens the first that opens among the GPUs, or among the other devices. One that is busy, full or lost is
+ * passed over. `*is_settled` says whether the result is the last word. */
+static hd_status open_first(hd_device *device, const hd_selector *selector, bool wants_gpu,
+                            bool *is_settled) {
+    const hd_context *context = hd_device_context(device);
     const bool names_one = selector->uuid || selector->luid;
-    if (selector->has_index)
-        return HD_FAIL(HD_ERR_ARGUMENT, "best takes no index");
-    for (const hd_driver *const *driver = hd_drivers + 1; *driver; driver++) {
-        hd_device_info *devices = NULL;
-        uint32_t count = 0;
-        HD_TRY(list_kind(*driver, &device->arena, &devices, &count));
-        for (uint32_t i = 0; i < count; i++) {
-            if (!devices[i].is_gpu || !hd_selector_admits(selector, &devices[i]) ||
-                (devices[i].unusable && !names_one))
+    *is_settled = true;
+    for (const hd_driver *const *driver = hd_drivers + wants_gpu; *driver; driver++) {
+        hd_offers offers;
+        HD_TRY(hd_list_kind(context, *driver, &device->arena, &offers));
+        for (uint32_t i = 0; i < offers.count; i++) {
+            const hd_offer *offer = &offers.items[i];
+            if ((offer->info.is_gpu != 0) != wants_gpu || !is_candidate(offer, selector) ||
+                (offer->info.unusable && !names_one))
                 continue;
-            const hd_status status = open_listed(device, *driver, &devices[i], selector);
-            if (status == HD_OK || status == HD_ERR_ARGUMENT || names_one)
+            const hd_status status = open_offered(device, offer, selector);
+            if (status == HD_OK || status == HD_ERR_ARGUMENT || names_one || driver == hd_drivers)
                 return status;
+            hd_log(&context->logger, HD_LOG_NOTICE, "%s is passed over: %s", offer->info.selector,
+                   hd_error_text());
         }
     }
-    if (names_one)
+    *is_settled = false;
+    return HD_OK;
+}
+
+static hd_status open_best(hd_device *device, const hd_selector *selector) {
+    if (selector->has_index)
+        return HD_FAIL(HD_ERR_ARGUMENT, "best takes no index");
+    bool is_settled = false;
+    hd_status status = open_first(device, selector, true, &is_settled);
+    if (!is_settled && (selector->uuid || selector->luid))
         return HD_FAIL(HD_ERR_NO_DEVICE, "no GPU matches; 'heddle devices' shows each one's UUID and LUID");
-    return open_of_kind(device, hd_drivers[0], selector);
+    if (!is_settled)
+        status = open_first(device, selector, false, &is_settled);
+    if (is_settled)
+        return status;
+    if (hd_device_context(device)->desc.cpu_fallback == HD_ON)
+        return open_fallback(device, selector);
+    return HD_FAIL(HD_ERR_NO_DEVICE,
+                   "none of the context's devices can be used, and its cpu_fallback is off");
 }
 
 static hd_status choose_and_open(hd_device *device, const hd_selector *selector) {
     if (strcmp(selector->kind, "best") == 0)
         return open_best(device, selector);
-    for (const hd_driver *const *driver = hd_drivers; *driver; driver++)
-        if (strcmp(selector->kind, (*driver)->kind) == 0)
-            return open_of_kind(device, *driver, selector);
-
-    hd_bytes kinds = {0};
-    for (const hd_driver *const *driver = hd_drivers; *driver; driver++)
-        hd_bytes_print(&kinds, "%s, ", (*driver)->kind);
-    hd_error_set("there is no device kind '%s'; the kinds are %sbest", selector->kind, hd_bytes_text(&kinds));
-    hd_bytes_free(&kinds);
-    return HD_ERR_NO_DEVICE;
+    const hd_driver *driver = NULL;
+    if (hd_find_driver(selector->kind, &driver) != HD_OK)
+        return HD_FAIL(HD_ERR_NO_DEVICE, "%s, best", hd_error_text());
+    return open_of_kind(device, driver, selector);
 }
 
 /* ---- Open devices ---- */
@@ -163,7 +155,7 @@ hd_status hd_device_open(hd_context *context, const char *selector, hd_device **
     hd_device *made = hd_object_create(&hd_device_class, sizeof *made, &context->object);
     if (!made)
         return HD_ERR_MEMORY;
-    const char *text = selector ? selector : hd_bytes_text(&context->default_selector);
+    const char *text = selector ? selector : context->desc.device;
     const hd_status status = open_device(made, text);
     if (status != HD_OK)
         hd_error_prefix("device '%s'%s", text,

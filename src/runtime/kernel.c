@@ -2,6 +2,7 @@
 #include "runtime/abi.h"
 #include "runtime/arguments.h"
 #include "runtime/grid.h"
+#include "runtime/parallel.h"
 #include "runtime/stream.h"
 #include "runtime/type.h"
 #include "runtime/variants.h"
@@ -18,13 +19,15 @@ struct hd_kernel {
     hd_variants variants; /* its `program` is a reference */
 };
 
-static void destroy_kernel(hd_object *object) {
-    hd_kernel *kernel = (hd_kernel *)object;
-    hd_variants_free(&kernel->variants);
-    hd_release(kernel->variants.program);
+static void abandon_kernel(hd_object *object) {
+    hd_variants_close(&((hd_kernel *)object)->variants);
 }
 
-static const hd_class kernel_class = {.name = "kernel", .destroy = destroy_kernel};
+static void destroy_kernel(hd_object *object) {
+    hd_release(((hd_kernel *)object)->variants.program);
+}
+
+static const hd_class kernel_class = {.name = "kernel", .abandon = abandon_kernel, .destroy = destroy_kernel};
 
 static hd_status blame_kernel(const hd_kernel *kernel, hd_status status) {
     return status == HD_OK ? HD_OK : HD_BLAME(status, "kernel '%s'", kernel->variants.signature->name);
@@ -58,6 +61,7 @@ static bool may_be_refused(const hd_device *device, const hd_signature *signatur
 static hd_status make_ready(hd_variants *variants) {
     const hd_signature *signature = variants->signature;
     const hd_device_info *limits = &variants->device->info;
+    HD_TRY(hd_variants_open(variants));
     HD_TRY(hd_check_device(variants->device));
     if (signature->argument_bytes > limits->max_argument_bytes)
         return HD_FAIL(HD_ERR_UNSUPPORTED,
@@ -74,7 +78,10 @@ static hd_status make_ready(hd_variants *variants) {
     if (is_in_doubt && signature->group_reason && group.x == 0)
         group = (hd_dim){1, 1, 1}; /* which needs the least */
     const hd_facts facts = likely_facts(variants, group);
-    return hd_variants_get(variants, &facts, &(const void *){NULL});
+    hd_variant *variant = NULL;
+    HD_TRY(hd_variants_get(variants, &facts, &variant));
+    hd_drop(&variant->object);
+    return HD_OK;
 }
 
 hd_status hd_kernel_load(hd_device *device, hd_program *program, const char *name, hd_kernel **kernel) {
@@ -88,13 +95,41 @@ hd_status hd_kernel_load(hd_device *device, hd_program *program, const char *nam
     if (!made)
         return HD_ERR_MEMORY;
     made->most_bindings = hd_most_bindings(signature);
-    made->variants = (hd_variants){.device = device,
-                                   .program = hd_retain(program),
-                                   .signature = signature,
-                                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                                   .finished = PTHREAD_COND_INITIALIZER};
+    made->variants = (hd_variants){
+        .kernel = &made->object, .device = device, .program = hd_retain(program), .signature = signature};
     const hd_status status = blame_kernel(made, make_ready(&made->variants));
     *kernel = hd_keep_if_ok(made, status);
+    return status;
+}
+
+typedef struct load_order {
+    hd_device *device;
+    hd_program *program;
+    const char *const *names;
+    hd_kernel **kernels;
+} load_order;
+
+static hd_status load_one(void *argument, size_t index) {
+    const load_order *order = argument;
+    const char *name = order->names ? order->names[index] : hd_program_kernel_name(order->program, index);
+    return hd_kernel_load(order->device, order->program, name, &order->kernels[index]);
+}
+
+hd_status hd_kernel_load_many(hd_device *device, hd_program *program, const char *const *names, size_t count,
+                              hd_kernel **kernels) {
+    if (count > 0)
+        HD_CLEAR_RESULT(kernels, NULL);
+    for (size_t i = 1; i < count; i++)
+        kernels[i] = NULL;
+    HD_TRY(hd_require(device, &hd_device_class));
+    HD_TRY(hd_require(program, &hd_program_class));
+    if (!names && count > hd_program_kernel_count(program))
+        return HD_FAIL(HD_ERR_ARGUMENT, "%s has %zu kernels, not %zu", program->name,
+                       hd_program_kernel_count(program), count);
+    const hd_status status = hd_run_in_parallel(program->context->compiler.jobs, count, load_one,
+                                                &(load_order){device, program, names, kernels});
+    for (size_t i = 0; i < count; i++)
+        kernels[i] = hd_keep_if_ok(kernels[i], status);
     return status;
 }
 
@@ -113,7 +148,7 @@ typedef struct request {
     hd_facts *facts; /* if not NULL, it only receives what the arguments show */
 } request;
 
-/* `packing->buffers` has room for the kernel too. */
+/* `packing->buffers` has room for the variant too. */
 static hd_status pack_and_submit(const request *launch, hd_packing *packing) {
     hd_variants *variants = &launch->kernel->variants;
     const hd_signature *signature = variants->signature;
@@ -129,20 +164,22 @@ static hd_status pack_and_submit(const request *launch, hd_packing *packing) {
         return HD_OK;
     hd_note_grid(signature, &variants->device->info, grid, &packing->facts);
 
-    const void *code = NULL;
-    HD_TRY(hd_variants_get(variants, &packing->facts, &code));
-    if (!launch->stream)
-        return HD_OK;
+    hd_variant *variant = NULL;
+    HD_TRY(hd_variants_get(variants, &packing->facts, &variant));
     const hd_command command = {.kind = HD_COMMAND_LAUNCH,
-                                .launch = {.code = code,
+                                .launch = {.code = variant->code,
                                            .range = grid->range,
                                            .group = grid->group,
                                            .shared_bytes = grid->shared_bytes,
                                            .arguments = {packing->block, signature->argument_bytes},
                                            .bindings = packing->bindings,
                                            .binding_count = packing->binding_count}};
-    packing->buffers[packing->binding_count] = &launch->kernel->object;
-    return hd_stream_submit(launch->stream, &command, packing->buffers, packing->binding_count + 1, NULL);
+    packing->buffers[packing->binding_count] = &variant->object;
+    const hd_status status = launch->stream ? hd_stream_submit(launch->stream, &command, packing->buffers,
+                                                               packing->binding_count + 1, NULL)
+                                            : HD_OK;
+    hd_drop(&variant->object);
+    return status;
 }
 
 static hd_status launch_large(const request *launch) {
@@ -209,10 +246,10 @@ static hd_status settle_grid(const hd_variants *variants, hd_grid *grid, hd_fact
 
 static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, hd_kernel_usage *usage) {
     const hd_device *device = variants->device;
-    const void *code = NULL;
+    hd_variant *variant = NULL;
     HD_TRY(hd_check_device(device));
     HD_TRY(settle_grid(variants, &grid, facts));
-    HD_TRY(hd_variants_get(variants, facts, &code));
+    HD_TRY(hd_variants_get(variants, facts, &variant));
     /* Unless the driver knows better, a unit runs one group at a time, and any group fills it. */
     const uint32_t most = device->info.max_group_threads;
     *usage = (hd_kernel_usage){.shared_bytes = variants->signature->shared_bytes,
@@ -222,9 +259,11 @@ static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, h
                                .group = grid.group.x != 0 ? grid.group : (hd_dim){most, 1, 1},
                                .occupancy = 1};
     const hd_dispatch launch = {
-        .code = code, .range = grid.range, .group = grid.group, .shared_bytes = grid.shared_bytes};
-    if (device->driver->measure)
-        HD_TRY(device->driver->measure(device->handle, &launch, usage));
+        .code = variant->code, .range = grid.range, .group = grid.group, .shared_bytes = grid.shared_bytes};
+    const hd_status status =
+        device->driver->measure ? device->driver->measure(device->handle, &launch, usage) : HD_OK;
+    hd_drop(&variant->object);
+    HD_TRY(status);
     if (variants->signature->declared_group[0] != 0)
         usage->max_group_threads = usage->best_group_threads =
             (uint32_t)(grid.group.x * grid.group.y * grid.group.z);

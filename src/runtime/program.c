@@ -4,13 +4,15 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "runtime/abi.h"
+#include "runtime/bundled.h"
+#include "runtime/compile.h"
 #include "runtime/grid.h"
 
 #include <string.h>
 
 static void destroy_program(hd_object *object) {
     hd_program *program = (hd_program *)object;
-    hd_bytes_free(&program->reply);
+    hd_bytes_free(&program->bytes);
     hd_arena_free(&program->arena);
 }
 
@@ -23,26 +25,31 @@ static hd_status check_desc(const hd_program_desc *desc) {
     if (given != 1)
         return HD_FAIL(HD_ERR_ARGUMENT, "the descriptor must set one of path, source and bundle, and sets %s",
                        given == 0 ? "none" : "several");
-    if (!desc->path && !desc->source)
-        return HD_FAIL(HD_ERR_UNSUPPORTED,
-                       "this version of Heddle cannot load a bundle; give a path or a source");
+    if (!desc->path && !desc->source && !desc->bundle)
+        return HD_FAIL(HD_ERR_ARGUMENT, "the descriptor sets bundle_size, and its bundle is NULL");
     return HD_OK;
 }
 
-static uint32_t count_texts(const char *const *texts) {
-    uint32_t count = 0;
-    while (texts && texts[count])
-        count++;
-    return count;
+static hd_status list_sources(hd_program *program) {
+    const hd_module *module = &program->module;
+    size_t count = 0;
+    for (uint32_t i = 0; i < module->input_count; i++)
+        count += module->inputs[i].kind == HD_INPUT_SOURCE;
+    const char **files = (const char **)hd_arena_alloc(&program->arena, count + 1, sizeof *files);
+    if (!files)
+        return HD_FAIL_MEMORY("the program's files");
+    program->files = files;
+    for (uint32_t i = 0; i < module->input_count; i++)
+        if (module->inputs[i].kind == HD_INPUT_SOURCE)
+            *files++ = module->inputs[i].path;
+    return HD_OK;
 }
 
 static hd_status parse(hd_program *program, const hd_program_desc *desc) {
-    const char *source_name = desc->name ? desc->name : "<source>";
-    program->name = hd_arena_print(&program->arena, "%s", desc->path ? desc->path : source_name);
-    if (!program->name)
-        return HD_FAIL_MEMORY("the program's name");
+    static const char *const none[] = {NULL};
+    program->archs = none;
     program->options = program->context->options;
-    HD_TRY(hd_override_options(&program->options, desc->optimization, desc->fast_math, desc->verify));
+    HD_TRY(hd_apply_program_options(&program->options, desc));
 
     hd_bytes directory = {0};
     hd_append_current_directory(&directory);
@@ -50,22 +57,40 @@ static hd_status parse(hd_program *program, const hd_program_desc *desc) {
         program->directory = hd_arena_print(&program->arena, "%s", hd_bytes_text(&directory));
         directory.failed |= !program->directory;
     }
-    hd_parse_request request = {.path = program->name,
+    hd_parse_request request = {.path = desc->path ? desc->path : program->name,
                                 .source = desc->source,
                                 .directory = (const char *)directory.data,
-                                .define_count = count_texts(desc->defines),
-                                .include_dir_count = count_texts(desc->include_dirs),
+                                .define_count = (uint32_t)hd_count_texts(desc->defines),
+                                .include_dir_count = (uint32_t)hd_count_texts(desc->include_dirs),
                                 .defines = (const char **)desc->defines,
                                 .include_dirs = (const char **)desc->include_dirs};
-    const hd_status status = directory.failed
-                                 ? HD_FAIL_MEMORY("the current directory's name")
-                                 : hd_compiler_parse(&program->context->compiler, &request, &program->reply);
+    const hd_status status = directory.failed ? HD_FAIL_MEMORY("the current directory's name")
+                                              : hd_obtain_module(program, &request);
     hd_bytes_free(&directory);
+    HD_TRY(status);
+    if (*program->module.warnings)
+        hd_log(&program->context->logger, HD_LOG_WARNING, "%s", program->module.warnings);
+    return list_sources(program);
+}
+
+static hd_status unpack(hd_program *program, const hd_program_desc *desc) {
+    const bool is_named = desc->name || desc->path;
+    const hd_status status = hd_open_bundle(program, desc);
     if (status != HD_OK)
-        return status;
-    hd_codec reader = hd_codec_reader(hd_bytes_span(&program->reply), &program->arena);
-    hd_code_module(&reader, &program->module);
-    return hd_compiler_check_reply(&reader);
+        return is_named ? HD_BLAME(status, "%s", program->name) : status;
+    if (!is_named)
+        program->name = program->bundle->name;
+    program->files = hd_arena_copy_texts(&program->arena, (const char *const[]){desc->path, NULL});
+    return program->files ? HD_OK : HD_FAIL_MEMORY("the program's files");
+}
+
+static hd_status fill(hd_program *program, const hd_program_desc *desc) {
+    const char *unnamed = desc->path ? desc->path : "<source>";
+    program->name = hd_arena_print(&program->arena, "%s", desc->name ? desc->name : unnamed);
+    if (!program->name)
+        return HD_FAIL_MEMORY("the program's name");
+    const bool is_bundle = desc->bundle || (desc->path && hd_is_bundle_file(desc->path));
+    return is_bundle ? unpack(program, desc) : parse(program, desc);
 }
 
 hd_status hd_program_create_sized(hd_context *context, const hd_program_desc *desc, size_t desc_size,
@@ -79,20 +104,29 @@ hd_status hd_program_create_sized(hd_context *context, const hd_program_desc *de
     if (!made)
         return HD_ERR_MEMORY;
     made->context = context;
-    const hd_status status = parse(made, &own);
+    const hd_status status = fill(made, &own);
     *program = hd_keep_if_ok(made, status);
     return status;
 }
 
-hd_build_request hd_program_request(const hd_program *program, const hd_signature *signature) {
-    const bool debugs = hd_debugger_is_attached();
+static hd_debug_level debug_level(hd_debug_info wanted, bool runs_here) {
+    if (wanted == HD_DEBUG_FULL || (wanted == HD_DEBUG_AUTO && runs_here && hd_debugger_is_attached()))
+        return HD_DEBUG_LEVEL_FULL;
+    return wanted == HD_DEBUG_LINES ? HD_DEBUG_LEVEL_LINES : HD_DEBUG_LEVEL_OFF;
+}
+
+hd_build_request hd_program_request(const hd_program *program, const hd_signature *signature,
+                                    bool runs_here) {
+    const hd_compile_options *options = &program->options;
+    const hd_debug_level debug = debug_level((hd_debug_info)options->debug_info, runs_here);
     return (hd_build_request){.bitcode = program->module.bitcode,
                               .kernel = *signature,
-                              .level = program->options.level,
-                              .debug = debugs ? HD_DEBUG_LEVEL_FULL : HD_DEBUG_LEVEL_OFF,
-                              .directory = debugs ? program->directory : NULL,
-                              .fast_math = program->options.fast_math,
-                              .verify = program->options.verify};
+                              .level = options->optimization - HD_OPTIMIZE_O0,
+                              .debug = debug,
+                              .directory = debug == HD_DEBUG_LEVEL_OFF ? NULL : program->directory,
+                              .fast_math = options->fast_math == HD_ON,
+                              .keeps_calls = options->inlining == HD_INLINE_CONSERVATIVE,
+                              .verify = options->verify == HD_ON};
 }
 
 /* ---- Reflection ---- */
@@ -118,6 +152,18 @@ hd_status hd_program_find(const hd_program *program, const char *name, const hd_
             return (*signature)->refusal ? HD_FAIL(HD_ERR_COMPILE, "%s", (*signature)->refusal) : HD_OK;
     }
     return refuse_name(program, name);
+}
+
+hd_status hd_program_get_info_sized(const hd_program *program, hd_program_info *info, size_t info_size) {
+    HD_TRY(hd_clear_info(info, info_size));
+    HD_TRY(hd_require(program, &hd_program_class));
+    hd_program_info own = {.name = program->name,
+                           .files = program->files,
+                           .archs = program->archs,
+                           .bundle_version = program->bundle ? program->bundle->version : 0};
+    hd_show_program_options(program->options, &own);
+    hd_write_info(info, info_size, &own, sizeof own);
+    return HD_OK;
 }
 
 const char *hd_program_warnings(const hd_program *program) {

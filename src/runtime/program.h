@@ -1,7 +1,8 @@
-/* A parsed source, which no device is tied to. Its parent is its context. It never changes. */
+/* A parsed source or a bundle, which no device is tied to. Its parent is its context. It never changes. */
 #ifndef HD_RUNTIME_PROGRAM_H
 #define HD_RUNTIME_PROGRAM_H
 
+#include "format/bundle.h"
 #include "runtime/context.h"
 
 struct hd_program {
@@ -10,8 +11,10 @@ struct hd_program {
     const char *name;
     const char *directory; /* that was current when it was made, or NULL */
     hd_compile_options options;
-    hd_module module; /* points into the next two */
-    hd_bytes reply;
+    const char *const *files, *const *archs; /* as in hd_program_info */
+    const hd_bundle *bundle;                 /* or NULL */
+    hd_module module;                        /* all of these point into the next two */
+    hd_bytes bytes;
     hd_arena arena;
 };
 
@@ -20,7 +23,8 @@ extern const hd_class hd_program_class;
 /* Fails if there is no such kernel, or if the compiler refuses it. */
 hd_status hd_program_find(const hd_program *program, const char *name, const hd_signature **signature);
 
-/* A request for the kernel with the program's options. The caller sets the facts and the target. */
-hd_build_request hd_program_request(const hd_program *program, const hd_signature *signature);
+/* A request for the kernel with the program's options. The caller sets the facts and the target. A debugger
+ * counts only for code that runs in this process. */
+hd_build_request hd_program_request(const hd_program *program, const hd_signature *signature, bool runs_here);
 
 #endif

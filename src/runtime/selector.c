@@ -7,13 +7,19 @@
 
 enum { UUID_DIGITS = 32, LUID_DIGITS = 16 };
 
+bool hd_selector_has_option(const hd_selector *selector, const char *key) {
+    for (size_t i = 0; i < selector->option_count; i++)
+        if (strcmp(selector->options[i].key, key) == 0)
+            return true;
+    return false;
+}
+
 static hd_status add_option(hd_selector *selector, char *text) {
     const char *key = strsep(&text, "=");
     if (*key == '\0' || !text || *text == '\0')
         return HD_FAIL(HD_ERR_ARGUMENT, "the option '%s' is not of the form key=value", key);
-    for (size_t i = 0; i < selector->option_count; i++)
-        if (strcmp(selector->options[i].key, key) == 0)
-            return HD_FAIL(HD_ERR_ARGUMENT, "the option '%s' is given twice", key);
+    if (hd_selector_has_option(selector, key))
+        return HD_FAIL(HD_ERR_ARGUMENT, "the option '%s' is given twice", key);
     if (selector->option_count == HD_MAX_OPTIONS)
         return HD_FAIL(HD_ERR_ARGUMENT, "it has more than %d options", HD_MAX_OPTIONS);
     selector->options[selector->option_count++] = (hd_option){key, text};
@@ -55,8 +61,10 @@ static hd_status take_out_common_options(hd_selector *selector) {
         else if (strcmp(option.key, "facts") != 0)
             selector->options[kept++] = option;
         else if (strcmp(option.value, "off") == 0)
-            selector->without_facts = true;
-        else if (strcmp(option.value, "on") != 0)
+            selector->facts = HD_OFF;
+        else if (strcmp(option.value, "on") == 0)
+            selector->facts = HD_ON;
+        else
             return HD_FAIL(HD_ERR_ARGUMENT, "facts is '%s', not on or off", option.value);
     }
     selector->option_count = kept;

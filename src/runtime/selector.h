@@ -10,7 +10,7 @@ typedef struct hd_selector {
     const char *kind;
     bool has_index;
     uint32_t index;
-    bool without_facts;      /* facts=off, which every kind takes */
+    hd_switch facts;         /* every kind takes this option */
     const char *uuid, *luid; /* these choose among the devices of any kind; NULL if not given */
     size_t option_count;
     hd_option options[HD_MAX_OPTIONS]; /* the others */
@@ -18,6 +18,8 @@ typedef struct hd_selector {
 
 /* The strings go into the arena. */
 hd_status hd_parse_selector(const char *text, hd_arena *arena, hd_selector *selector);
+
+bool hd_selector_has_option(const hd_selector *selector, const char *key);
 
 /* Whether the device has the index, the UUID and the LUID that the selector gives. */
 bool hd_selector_admits(const hd_selector *selector, const hd_device_info *info);

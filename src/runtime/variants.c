@@ -1,5 +1,6 @@
 #include "runtime/variants.h"
 
+#include "runtime/bundled.h"
 #include "runtime/grid.h"
 
 #include <errno.h>
@@ -8,15 +9,6 @@
 /* From the first count on, new variants leave specialized values out. From the second on, they know nothing.
  */
 enum { MOST_SPECIALIZED = 256, MOST_VARIANTS = 320 };
-
-typedef struct hd_variant {
-    struct hd_variant *next;
-    void *code;
-    hd_facts facts;
-    hd_image image; /* points into the next two */
-    hd_bytes reply;
-    hd_arena arena;
-} variant;
 
 static const hd_facts no_facts;
 
@@ -40,7 +32,7 @@ static size_t bucket_of(const hd_facts *facts) {
     return (size_t)((hash * golden_ratio) >> 32) * HD_VARIANT_BUCKETS >> 32;
 }
 
-static variant *find_in(variant *list, const hd_variants *variants, const hd_facts *facts) {
+static hd_variant *find_in(hd_variant *list, const hd_variants *variants, const hd_facts *facts) {
     const size_t used_bytes =
         offsetof(hd_facts, values) + variants->signature->slot_count * sizeof *facts->values;
     while (list && memcmp(&list->facts, facts, used_bytes) != 0)
@@ -48,40 +40,49 @@ static variant *find_in(variant *list, const hd_variants *variants, const hd_fac
     return list;
 }
 
-static variant *find(const hd_variants *variants, const hd_facts *facts) {
-    return find_in(atomic_load_explicit(&variants->buckets[bucket_of(facts)], memory_order_acquire), variants,
-                   facts);
+/* Needs the lock. What it finds comes held. */
+static hd_variant *find(const hd_variants *variants, const hd_facts *facts) {
+    hd_variant *found = find_in(variants->buckets[bucket_of(facts)], variants, facts);
+    if (found)
+        hd_hold(&found->object);
+    return found;
 }
 
-static void free_variant(const hd_device *device, variant *old) {
+/* ---- Making ---- */
+
+static void destroy_variant(hd_object *object) {
+    hd_variant *old = (hd_variant *)object;
     if (old->code)
-        device->driver->unload(device->handle, old->code);
-    hd_bytes_free(&old->reply);
-    hd_arena_free(&old->arena);
-    free(old);
+        old->device->driver->unload(old->device->handle, old->code);
+    hd_held_image_free(&old->held);
 }
 
-static hd_status build(const hd_variants *variants, variant *fresh) {
-    const hd_device *device = variants->device;
-    hd_build_request request = hd_program_request(variants->program, variants->signature);
+static const hd_class variant_class = {.name = "variant", .destroy = destroy_variant};
+
+static hd_status obtain(const hd_variants *variants, hd_variant *fresh) {
+    if (variants->bundled)
+        return hd_decode_image(hd_choose_bundled(variants->bundled, &fresh->facts)->image, &fresh->held);
+    hd_build_request request = hd_program_request(variants->program, variants->signature, true);
     request.facts = fresh->facts;
-    request.arch = device->info.arch;
+    request.arch = variants->device->info.arch;
     request.tune_for_host = true;
     request.output = HD_OUTPUT_IMAGE;
-    HD_TRY(hd_compiler_build(&variants->program->context->compiler, &request, &fresh->reply));
-    hd_codec reader = hd_codec_reader(hd_bytes_span(&fresh->reply), &fresh->arena);
-    hd_code_image(&reader, &fresh->image);
-    HD_TRY(hd_compiler_check_reply(&reader));
-    return device->driver->load(device->handle, variants->signature, &fresh->facts, &fresh->image,
+    return hd_obtain_image(variants->program, &request, &fresh->held);
+}
+
+static hd_status build(const hd_variants *variants, hd_variant *fresh) {
+    const hd_device *device = variants->device;
+    HD_TRY(obtain(variants, fresh));
+    return device->driver->load(device->handle, variants->signature, &fresh->facts, &fresh->held.image,
                                 &fresh->code);
 }
 
 /* Returns the variant if another thread makes it first. Otherwise `fresh` is this thread's to build. */
-static const variant *await_or_claim(hd_variants *variants, variant *fresh) {
+static hd_variant *await_or_claim(hd_variants *variants, hd_variant *fresh) {
     hd_lock(&variants->lock);
     while (find_in(variants->unfinished, variants, &fresh->facts))
         hd_condition_wait(&variants->finished, &variants->lock);
-    const variant *found = find(variants, &fresh->facts);
+    hd_variant *found = find(variants, &fresh->facts);
     if (!found) {
         fresh->next = variants->unfinished;
         variants->unfinished = fresh;
@@ -90,16 +91,17 @@ static const variant *await_or_claim(hd_variants *variants, variant *fresh) {
     return found;
 }
 
-static void conclude(hd_variants *variants, variant *fresh, bool is_built) {
+static void conclude(hd_variants *variants, hd_variant *fresh, bool is_built) {
     hd_lock(&variants->lock);
-    variant **link = &variants->unfinished;
+    hd_variant **link = &variants->unfinished;
     while (*link != fresh)
         link = &(*link)->next;
     *link = fresh->next;
     if (is_built) {
-        const size_t bucket = bucket_of(&fresh->facts);
-        fresh->next = atomic_load(&variants->buckets[bucket]);
-        atomic_store(&variants->buckets[bucket], fresh);
+        hd_variant **bucket = &variants->buckets[bucket_of(&fresh->facts)];
+        hd_hold(&fresh->object);
+        fresh->next = *bucket;
+        *bucket = fresh;
         atomic_fetch_add(&variants->count, 1);
     }
     hd_condition_wake_all(&variants->finished);
@@ -107,52 +109,106 @@ static void conclude(hd_variants *variants, variant *fresh, bool is_built) {
 }
 
 /* A failure is not remembered: it may have been the machine's, not the kernel's. */
-static hd_status compile(hd_variants *variants, const hd_facts *facts, const void **code) {
-    variant *fresh = calloc(1, sizeof *fresh);
+static hd_status make(hd_variants *variants, const hd_facts *facts, hd_variant **variant) {
+    hd_variant *fresh = hd_object_create(&variant_class, sizeof *fresh, NULL);
     if (!fresh)
-        return HD_FAIL_MEMORY("a variant");
+        return HD_ERR_MEMORY;
+    fresh->object.parent = variants->kernel;
+    hd_hold(variants->kernel);
+    fresh->device = variants->device;
     fresh->facts = *facts;
-    const variant *found = await_or_claim(variants, fresh);
-    if (found) {
-        free(fresh);
-        *code = found->code;
-        return HD_OK;
+    hd_status status = HD_OK;
+    *variant = await_or_claim(variants, fresh);
+    if (!*variant) {
+        const int saved_errno = errno; /* a launch leaves it alone, whether or not it compiles */
+        status = build(variants, fresh);
+        errno = saved_errno;
+        conclude(variants, fresh, status == HD_OK);
+        *variant = status == HD_OK ? fresh : NULL;
     }
-    const int saved_errno = errno; /* a launch leaves it alone, whether or not it compiles */
-    const hd_status status = build(variants, fresh);
-    errno = saved_errno;
-    conclude(variants, fresh, status == HD_OK);
-    if (status == HD_OK)
-        *code = fresh->code;
-    else
-        free_variant(variants->device, fresh);
+    if (*variant != fresh)
+        hd_drop(&fresh->object);
     return status;
 }
 
-hd_status hd_variants_get(hd_variants *variants, const hd_facts *facts, const void **code) {
+hd_status hd_variants_get(hd_variants *variants, const hd_facts *facts, hd_variant **variant) {
     if (variants->device->without_facts)
         facts = &no_facts;
-    const variant *found = find(variants, facts);
-    if (found) {
-        *code = found->code;
+    if (variants->bundled)
+        facts = &hd_choose_bundled(variants->bundled, facts)->facts;
+    hd_lock(&variants->lock);
+    *variant = find(variants, facts);
+    hd_unlock(&variants->lock);
+    if (*variant)
         return HD_OK;
-    }
-    const size_t count = atomic_load(&variants->count);
+    const size_t count = variants->bundled ? 0 : atomic_load(&variants->count);
     if (facts->specialized != 0 && count >= MOST_SPECIALIZED) {
         hd_facts fewer = {0};
         memcpy(&fewer, facts, offsetof(hd_facts, specialized));
-        return hd_variants_get(variants, &fewer, code);
+        return hd_variants_get(variants, &fewer, variant);
     }
     if (facts != &no_facts && count >= MOST_VARIANTS)
-        return hd_variants_get(variants, &no_facts, code);
-    return compile(variants, facts, code);
+        return hd_variants_get(variants, &no_facts, variant);
+    return make(variants, facts, variant);
 }
 
-void hd_variants_free(hd_variants *variants) {
+/* ---- Letting go ---- */
+
+/* Moves the finished variants to a list. They are dropped later, when no lock is held. */
+static void detach(hd_variants *variants, hd_variant **detached) {
+    hd_lock(&variants->lock);
     for (size_t i = 0; i < HD_VARIANT_BUCKETS; i++) {
-        for (variant *old = atomic_load(&variants->buckets[i]), *next; old; old = next) {
-            next = old->next;
-            free_variant(variants->device, old);
+        while (variants->buckets[i]) {
+            hd_variant *old = variants->buckets[i];
+            variants->buckets[i] = old->next;
+            old->next = *detached;
+            *detached = old;
         }
     }
+    atomic_store(&variants->count, 0);
+    hd_unlock(&variants->lock);
+}
+
+static void drop_all(hd_variant *detached) {
+    for (hd_variant *next; detached; detached = next) {
+        next = detached->next;
+        hd_drop(&detached->object);
+    }
+}
+
+void hd_variants_clear_all(hd_context *context, const hd_device *device) {
+    hd_variant *detached = NULL;
+    hd_lock(&context->lock);
+    for (hd_variants *variants = context->kernels; variants; variants = variants->next)
+        if (!device || variants->device == device)
+            detach(variants, &detached);
+    hd_unlock(&context->lock);
+    drop_all(detached);
+}
+
+hd_status hd_variants_open(hd_variants *variants) {
+    hd_context *context = variants->program->context;
+    variants->lock = HD_NEW_MUTEX;
+    variants->finished = HD_NEW_CONDITION;
+    hd_lock(&context->lock);
+    variants->link = &context->kernels;
+    variants->next = context->kernels;
+    if (variants->next)
+        variants->next->link = &variants->next;
+    context->kernels = variants;
+    hd_unlock(&context->lock);
+    return hd_find_bundled(variants->program, variants->signature, &variants->device->info,
+                           &variants->bundled);
+}
+
+void hd_variants_close(hd_variants *variants) {
+    hd_context *context = variants->program->context;
+    hd_lock(&context->lock);
+    *variants->link = variants->next;
+    if (variants->next)
+        variants->next->link = variants->link;
+    hd_unlock(&context->lock);
+    hd_variant *detached = NULL;
+    detach(variants, &detached);
+    drop_all(detached);
 }

@@ -27,6 +27,7 @@ class Case(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
         self.environment = {**os.environ, "HEDDLE_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": "-1"}
+        self.environment["HEDDLE_CACHE_DIR"] = "off"
         self.environment["OCL_ICD_VENDORS"] = "/nonexistent"
 
     def start(

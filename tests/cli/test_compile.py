@@ -56,7 +56,7 @@ class Refusals(Case):
         self.refused(WRONG_USAGE, ["compile", "--emit", "asm"], "FILE")
         self.refused(WRONG_USAGE, ["compile", KERNELS], "--emit")
         self.refused(WRONG_USAGE, [*ASM, "extra"], "extra")
-        self.refused(WRONG_USAGE, [*ASM, "--emit", "java"], "java", "llvm, asm or ptx")
+        self.refused(WRONG_USAGE, [*ASM, "--emit", "java"], "java", "llvm, asm, ptx")
         self.refused(WRONG_USAGE, [*ASM, "--after", "flatten"], "--emit llvm")
 
     def test_ptx_needs_no_card(self):
@@ -67,11 +67,6 @@ class Refusals(Case):
         self.assertEqual(self.output(*ptx, "--emit", "asm", "--arch", "sm_70"), self.output(*ptx))
         self.refused(FAILED, [*ptx, "--arch", "x86-64-v3"], "x86-64-v3", "sm_90")
         self.refused(FAILED, [*ptx, "--arch", "sm_60"], "sm_60", "sm_70")
-
-    def test_what_this_version_lacks(self):
-        for kind in ("opencl", "header", "bundle"):
-            self.refused(FAILED, [*ASM, "--emit", kind], f"--emit {kind} is not available")
-        self.refused(FAILED, [*ASM, "--depfile", "out.d"], "--depfile is not available")
 
     def test_unknown_kernel_or_architecture(self):
         self.refused(FAILED, ["compile", KERNELS, "daxpy", "--emit", "asm"], "daxpy", "saxpy")

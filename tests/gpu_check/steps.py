@@ -164,7 +164,7 @@ def main() -> int:
 
     build = options.build.resolve()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HEDDLE_")}
-    environment |= {"HEDDLE_DEVICE": "cuda", "CMOCKA_MESSAGE_OUTPUT": "TAP"}
+    environment |= {"HEDDLE_DEVICE": "cuda", "HEDDLE_CACHE_DIR": "off", "CMOCKA_MESSAGE_OUTPUT": "TAP"}
     if options.rehearse:
         folders = [f"{build}/tests/cuda_driver", environment.get("LD_LIBRARY_PATH", "")]
         # A driver as new as any nvcc, whose PTX it must read.

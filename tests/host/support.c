@@ -82,6 +82,11 @@ __attribute__((constructor)) static void default_to_the_cpu(void) {
         setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
 }
 
+/* A test that wants a disk cache names its own. */
+__attribute__((constructor)) static void leave_the_users_cache_alone(void) {
+    setenv("HEDDLE_CACHE_DIR", "off", 1);
+}
+
 int set_up(void **state) {
     (void)state;
     fixture = (struct fixture){0};

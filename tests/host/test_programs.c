@@ -77,7 +77,7 @@ TEST(a_wrong_descriptor_is_refused) {
     // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
     assert_refused(create((hd_program_desc){.source = "", .optimization = HD_OPTIMIZE_O2 + 1}),
                    "optimization");
-    assert_fails(create((hd_program_desc){.bundle = "x", .bundle_size = 1}), HD_ERR_UNSUPPORTED, "bundle");
+    assert_fails(create((hd_program_desc){.bundle = "x", .bundle_size = 1}), HD_ERR_COMPILE, "no bundle");
 }
 
 TEST(a_broken_source_gives_the_compilers_message) {

@@ -12,9 +12,7 @@
 #include <unistd.h>
 
 enum { MOST_SOURCE_BYTES = 64 << 20, MOST_MESSAGE_BYTES = 16 << 10 };
-enum { SOURCE, LAYOUTS, MESSAGES, BITCODE, STREAM_COUNT };
-
-typedef LIST(const char *) text_list;
+enum { SOURCE, LAYOUTS, MESSAGES, BITCODE, DEPENDENCIES, STREAM_COUNT };
 
 // clang-format off
 static const char *const fixed_arguments[] = {
@@ -38,6 +36,8 @@ static const char *const fixed_arguments[] = {
     /* What signatures and messages are read from. */
     "-debug-info-kind=limited", "-dwarf-version=5", "-debugger-tuning=gdb", "-fdebug-compilation-dir=.",
     "-fdump-record-layouts-simple",
+    /* The files that it read. */
+    "-dependency-file", "/proc/self/fd/4", "-MT", "module", "-sys-header-deps",
 };
 // clang-format on
 
@@ -46,14 +46,21 @@ static const char *as_operand(compile_job *job, const char *path) {
     return path[0] == '-' || path[0] == '@' ? job_text(job, "./%s", path) : path;
 }
 
+text_list front_system_folders(compile_job *job) {
+    text_list folders = {0};
+    LIST_PUSH(job, folders, job_text(job, "%s/include/", job->resources));
+    LIST_PUSH(job, folders, HD_CLANG_HEADERS "/");
+    return folders;
+}
+
 static const char *const *arguments_for(compile_job *job, const hd_parse_request *request) {
     text_list all = {0};
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         LIST_PUSH(job, all, fixed_arguments[i]);
-    const char *const system_folders[] = {job_text(job, "%s/include", job->resources), HD_CLANG_HEADERS};
-    for (size_t i = 0; i < COUNT_OF(system_folders); i++) {
+    const text_list system_folders = front_system_folders(job);
+    for (uint32_t i = 0; i < system_folders.count; i++) {
         LIST_PUSH(job, all, "-internal-isystem");
-        LIST_PUSH(job, all, system_folders[i]);
+        LIST_PUSH(job, all, system_folders.items[i]);
     }
     for (uint32_t i = 0; i < request->define_count; i++)
         if (request->defines[i][0])
@@ -134,10 +141,12 @@ clang_output front_run_clang(compile_job *job, const hd_parse_request *request) 
 
     hd_bytes outputs[STREAM_COUNT] = {0};
     int status = 0;
+    const int64_t start_ns = hd_file_clock();
     const int error = run(arguments_for(job, request), named_source(job, request), outputs, &status);
     const clang_output output = {job_adopt(job, &outputs[BITCODE]),
                                  shortened(job, job_adopt(job, &outputs[MESSAGES])),
-                                 (const char *)job_adopt(job, &outputs[LAYOUTS]).data};
+                                 (const char *)job_adopt(job, &outputs[LAYOUTS]).data,
+                                 (const char *)job_adopt(job, &outputs[DEPENDENCIES]).data, start_ns};
     if (error)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot run %s: %s", HD_CLANG_PATH, strerror(error));
     if (!WIFEXITED(status))

@@ -9,13 +9,28 @@ void front_parse(compile_job *job, hd_span message);
 
 /* The rest is shared by the files of this folder. */
 
+typedef LIST(const char *) text_list;
+
 typedef struct clang_output {
     hd_span bitcode;
     const char *warnings;
     const char *record_layouts; /* Clang's dump, the only place that tells a packed struct's alignment */
+    const char *dependencies;   /* a rule for Make */
+    int64_t start_ns;           /* by hd_file_clock */
 } clang_output;
 
 clang_output front_run_clang(compile_job *job, const hd_parse_request *request);
+
+/* Where the headers of Heddle and Clang are. Each ends in a slash. */
+text_list front_system_folders(compile_job *job);
+
+typedef struct parse_inputs {
+    LIST(hd_input) list;
+    bool is_repeatable; /* as in hd_module */
+    bool is_unsettled;  /* a file may have changed since Clang read it */
+} parse_inputs;
+
+parse_inputs front_find_inputs(compile_job *job, const hd_parse_request *request, const clang_output *parsed);
 
 typedef struct marked_kernel {
     LLVMValueRef function;

@@ -19,11 +19,22 @@ void front_parse(compile_job *job, hd_span message) {
     if (hd_codec_finish(&reader) != HD_CODEC_OK)
         job_fail(job, HD_MESSAGE_BAD_REQUEST, "the compiler cannot read the request");
 
-    const clang_output parsed = front_run_clang(job, &request);
+    clang_output parsed = front_run_clang(job, &request);
+    parse_inputs inputs = front_find_inputs(job, &request, &parsed);
+    /* Otherwise the cache could take what was made of a file for what its next version makes. */
+    if (inputs.is_unsettled) {
+        parsed = front_run_clang(job, &request);
+        inputs = front_find_inputs(job, &request, &parsed);
+    }
     job_load_bitcode(job, parsed.bitcode);
     const kernel_list kernels = front_take_marks(job);
-    hd_module module = {write_bitcode(job), parsed.warnings, kernels.count,
-                        NEW(job, hd_signature, kernels.count)};
+    hd_module module = {.bitcode = write_bitcode(job),
+                        .warnings = parsed.warnings,
+                        .kernel_count = kernels.count,
+                        .kernels = NEW(job, hd_signature, kernels.count),
+                        .input_count = inputs.list.count,
+                        .inputs = inputs.list.items,
+                        .is_repeatable = inputs.is_repeatable && !inputs.is_unsettled};
 
     /* Only inlined code shows what a kernel reaches. The module keeps the code as it was written. */
     inline_root *roots = NEW(job, inline_root, kernels.count);

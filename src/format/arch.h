@@ -1,0 +1,22 @@
+/* The names of architectures, and which code runs on which. */
+#ifndef HD_FORMAT_ARCH_H
+#define HD_FORMAT_ARCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a bundle holds unless it is told otherwise, ended by NULL. */
+extern const char *const hd_portable_archs[];
+
+/* The one architecture whose code is never stored, but compiled from a bundle's bitcode. */
+extern const char hd_bitcode_arch[];
+
+/* The number that ends a name, which grows within a family: 3 for "x86-64-v3". Zero if there is none. */
+uint32_t hd_arch_level(const char *arch);
+
+/* Whether a device of the first architecture runs code for the second. */
+bool hd_arch_runs(const char *device, const char *code);
+
+bool hd_arch_is_ptx(const char *arch);
+
+#endif
