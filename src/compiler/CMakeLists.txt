@@ -20,6 +20,13 @@ add_executable(heddle-compiler
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
   targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c
   targets/native/debug_object.c targets/native/link.c targets/native/machine.c targets/native/prepare.c
+  targets/opencl/aggregates.c targets/opencl/arguments.c targets/opencl/atomics.c targets/opencl/build.c
+  targets/opencl/collectives.c targets/opencl/control.c targets/opencl/copies.c targets/opencl/expressions.c
+  targets/opencl/families.c targets/opencl/helpers.c targets/opencl/kernel.c targets/opencl/names.c
+  targets/opencl/numbers.c targets/opencl/objects.c targets/opencl/opencl.c targets/opencl/operations.c
+  targets/opencl/parts.c targets/opencl/positions.c targets/opencl/printf.c targets/opencl/publish.c
+  targets/opencl/schedule.c targets/opencl/spaces.c targets/opencl/statements.c targets/opencl/structure.c
+  targets/opencl/survey.c targets/opencl/variables.c
   targets/ptx/buffers.c targets/ptx/entry.c targets/ptx/library.c targets/ptx/ptx.c targets/ptx/shared.c
   targets/ptx/synchronize.c targets/ptx/unroll.c)
 target_include_directories(heddle-compiler SYSTEM PRIVATE "${HEDDLE_LLVM_INCLUDE}")

@@ -5,12 +5,15 @@
 
 #include <string.h>
 
+/* A target with no machine keeps the front end's layout. */
 static void retarget(compile_job *job) {
+    LLVMSetModuleInlineAsm2(job->module, "", 0);
+    if (!job->machine)
+        return;
     LLVMSetTarget(job->module, job_adopt_message(job, LLVMGetTargetMachineTriple(job->machine)));
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
     LLVMSetModuleDataLayout(job->module, layout);
     LLVMDisposeTargetData(layout);
-    LLVMSetModuleInlineAsm2(job->module, "", 0);
 }
 
 static bool is_called(compile_job *job, LLVMValueRef function) {

@@ -1,11 +1,12 @@
 #include "compiler/targets/registry.h"
 
 #include "compiler/targets/cpu/cpu.h"
+#include "compiler/targets/opencl/opencl.h"
 #include "compiler/targets/ptx/ptx.h"
 
 #include <string.h>
 
-static const compile_target *const targets[] = {&cpu_target, &ptx_target};
+static const compile_target *const targets[] = {&cpu_target, &ptx_target, &opencl_target};
 
 static const compile_target *find_target(compile_job *job) {
     const char *known = "";
