@@ -1,0 +1,22 @@
+# The two Debian packages that `cpack` makes. They are not stripped: gdb finds kernels through two local symbols.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Heddle authors")
+set(CPACK_PACKAGING_INSTALL_PREFIX "${CMAKE_INSTALL_PREFIX}")
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME libheddle1)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ocl-icd-libopencl1 | libopencl1")
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The library, which runs bundles of kernels with no compiler present.")
+
+# dpkg-shlibdeps sees neither Clang, which the compiler starts, nor the LLVM behind the compiler's run path.
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libheddle-dev)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libheddle1 (= ${PROJECT_VERSION}), clang-19, libllvm19")
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The compiler, the heddle command, the headers and the static library.")
+include(CPack)
