@@ -1,7 +1,7 @@
 add_library(heddle-driver STATIC
   copy.c dispatch.c engines.c fault.c registry.c uuid.c
-  host/code.c
-  cpu/code.c cpu/device.c cpu/job.c cpu/memory.c cpu/pool.c cpu/queue.c cpu/tiles.c
+  host/code.c host/job.c host/memory.c host/pool.c host/queue.c host/tiles.c host/transfer.c
+  cpu/code.c cpu/device.c cpu/launch.c
   cuda/api.c cuda/cards.c cuda/code.c cuda/context.c cuda/device.c cuda/faults.c cuda/launch.c cuda/memory.c
   cuda/mover.c cuda/queue.c cuda/transfer.c
   opencl/api.c opencl/batch.c opencl/code.c opencl/context.c opencl/device.c opencl/launch.c opencl/listing.c

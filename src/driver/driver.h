@@ -46,6 +46,7 @@ typedef struct hd_transfer {
 typedef struct hd_binding {
     uint32_t at;
     const hd_memory *memory;
+    int64_t begin, end; /* the offsets between which the view's elements lie */
 } hd_binding;
 
 typedef struct hd_dispatch {

@@ -107,7 +107,8 @@ static hd_status bind_array(packer *self, const hd_view *view, const demand *wan
 
     hd_packing *packing = self->packing;
     memcpy(packing->block + wanted->at, &view->offset, sizeof view->offset);
-    packing->bindings[packing->binding_count] = (hd_binding){wanted->at, &view->buffer->memory};
+    packing->bindings[packing->binding_count] =
+        (hd_binding){wanted->at, &view->buffer->memory, extent->begin, extent->end};
     packing->buffers[packing->binding_count++] = &view->buffer->object;
     return HD_OK;
 }

@@ -4,8 +4,9 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "driver/cpu/code.h"
-#include "driver/cpu/memory.h"
-#include "driver/cpu/queue.h"
+#include "driver/cpu/launch.h"
+#include "driver/host/memory.h"
+#include "driver/host/queue.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static hd_status list_devices(hd_arena *arena, hd_device_info **devices, uint32_
         .name = name,
         .arch = archs[level < LOWEST_LEVEL ? LOWEST_LEVEL : level],
         .unusable = level < LOWEST_LEVEL ? "the processor lacks x86-64-v2" : NULL,
-        .compute_units = processors < HD_CPU_MAX_THREADS ? processors : HD_CPU_MAX_THREADS,
+        .compute_units = processors < HD_HOST_MAX_THREADS ? processors : HD_HOST_MAX_THREADS,
         .warp_size = WARP_SIZE,
         .max_group_threads = HD_MAX_GROUP_THREADS,
         .max_group_size = {HD_MAX_GROUP_THREADS, HD_MAX_GROUP_THREADS, HD_MAX_GROUP_THREADS},
@@ -49,23 +50,9 @@ static hd_status list_devices(hd_arena *arena, hd_device_info **devices, uint32_
 }
 
 static hd_status read_threads(const char *value, uint32_t *threads) {
-    if (hd_parse_count(value, HD_CPU_MAX_THREADS, threads) && *threads > 0)
+    if (hd_parse_count(value, HD_HOST_MAX_THREADS, threads) && *threads > 0)
         return HD_OK;
-    return HD_FAIL(HD_ERR_ARGUMENT, "threads is '%s', not a number from 1 to %d", value, HD_CPU_MAX_THREADS);
-}
-
-static hd_status read_priority(const char *value, int *niceness) {
-    static const struct {
-        const char *name;
-        int niceness;
-    } priorities[] = {{"low", 10}, {"normal", 0}, {"high", -5}};
-    for (size_t i = 0; i < sizeof priorities / sizeof *priorities; i++) {
-        if (strcmp(value, priorities[i].name) == 0) {
-            *niceness = priorities[i].niceness;
-            return HD_OK;
-        }
-    }
-    return HD_FAIL(HD_ERR_ARGUMENT, "priority is '%s', not low, normal or high", value);
+    return HD_FAIL(HD_ERR_ARGUMENT, "threads is '%s', not a number from 1 to %d", value, HD_HOST_MAX_THREADS);
 }
 
 static hd_status read_isa(const char *value, const char **arch) {
@@ -88,7 +75,7 @@ static hd_status open_device(const hd_option *options, size_t option_count, hd_d
         if (strcmp(option.key, "threads") == 0)
             HD_TRY(read_threads(option.value, &info->compute_units));
         else if (strcmp(option.key, "priority") == 0)
-            HD_TRY(read_priority(option.value, &niceness));
+            HD_TRY(hd_host_read_priority(option.value, &niceness));
         else if (strcmp(option.key, "isa") == 0)
             HD_TRY(read_isa(option.value, &info->arch));
         else
@@ -96,26 +83,26 @@ static hd_status open_device(const hd_option *options, size_t option_count, hd_d
                            option.key);
     }
     info->has_f16 = info->arch != archs[LOWEST_LEVEL];
-    return hd_cpu_scheduler_open(info->compute_units, niceness, device);
+    return hd_host_scheduler_open(info->compute_units, niceness, hd_cpu_job_maker, device);
 }
 
 const hd_driver hd_cpu_driver = {
     .kind = "cpu",
     .list = list_devices,
     .open = open_device,
-    .close = hd_cpu_scheduler_close,
-    .free_bytes = hd_cpu_free_bytes,
-    .allocate = hd_cpu_allocate,
-    .adopt = hd_cpu_adopt,
-    .free_memory = hd_cpu_free_memory,
+    .close = hd_host_scheduler_close,
+    .free_bytes = hd_host_free_bytes,
+    .allocate = hd_host_allocate,
+    .adopt = hd_host_adopt,
+    .free_memory = hd_host_free_memory,
     .load = hd_cpu_load,
     .unload = hd_cpu_unload,
-    .open_queue = hd_cpu_queue_open,
-    .close_queue = hd_cpu_queue_close,
-    .submit = hd_cpu_queue_submit,
-    .poll = hd_cpu_queue_poll,
-    .wait = hd_cpu_queue_wait,
-    .take_fault = hd_cpu_queue_take_fault,
-    .elapsed = hd_cpu_marker_elapsed,
+    .open_queue = hd_host_queue_open,
+    .close_queue = hd_host_queue_close,
+    .submit = hd_host_queue_submit,
+    .poll = hd_host_queue_poll,
+    .wait = hd_host_queue_wait,
+    .take_fault = hd_host_queue_take_fault,
+    .elapsed = hd_host_marker_elapsed,
     .free_marker = free,
 };

@@ -2,10 +2,10 @@
  *
  * Each worker waits on a word of its own, so a job wakes only as many as it can use, always the same ones
  * first. A worker that is recruited recruits others, so waking N of them takes log N steps. */
-#ifndef HD_DRIVER_CPU_POOL_H
-#define HD_DRIVER_CPU_POOL_H
+#ifndef HD_DRIVER_HOST_POOL_H
+#define HD_DRIVER_HOST_POOL_H
 
-#include "driver/cpu/job.h"
+#include "driver/host/job.h"
 
 typedef struct hd_pool_client {
     /* Whether any job is open. Whoever opens one calls hd_pool_recruit afterwards. */

@@ -1,4 +1,4 @@
-#include "driver/cpu/memory.h"
+#include "driver/host/memory.h"
 
 #include "base/error.h"
 #include "base/machine.h"
@@ -32,7 +32,7 @@ static bool allocate_small(uint64_t size, hd_memory *memory) {
     return data != NULL;
 }
 
-hd_status hd_cpu_allocate(void *device, hd_memory_kind kind, uint64_t size, hd_memory *memory) {
+hd_status hd_host_allocate(void *device, hd_memory_kind kind, uint64_t size, hd_memory *memory) {
     (void)device;
     (void)kind;
     if (size >= LARGE_BYTES ? allocate_large(size, memory) : allocate_small(size, memory))
@@ -40,15 +40,15 @@ hd_status hd_cpu_allocate(void *device, hd_memory_kind kind, uint64_t size, hd_m
     return HD_FAIL(HD_ERR_MEMORY, "out of memory for a buffer of %" PRIu64 " bytes", size);
 }
 
-hd_status hd_cpu_adopt(void *device, hd_memory_kind kind, const void *pointer, int64_t offset, uint64_t size,
-                       hd_memory *memory) {
+hd_status hd_host_adopt(void *device, hd_memory_kind kind, const void *pointer, int64_t offset, uint64_t size,
+                        hd_memory *memory) {
     (void)device;
     (void)kind;
     *memory = (hd_memory){.address = (uintptr_t)pointer + (uint64_t)offset, .size = size};
     return HD_OK;
 }
 
-void hd_cpu_free_memory(void *device, const hd_memory *memory) {
+void hd_host_free_memory(void *device, const hd_memory *memory) {
     (void)device;
     if (memory->allocation && memory->size >= LARGE_BYTES) {
         const size_t skew = memory->address - (uintptr_t)memory->allocation;
@@ -58,7 +58,7 @@ void hd_cpu_free_memory(void *device, const hd_memory *memory) {
     }
 }
 
-hd_status hd_cpu_free_bytes(void *device, uint64_t *bytes) {
+hd_status hd_host_free_bytes(void *device, uint64_t *bytes) {
     (void)device;
     *bytes = hd_available_memory_bytes();
     return HD_OK;

@@ -7,10 +7,10 @@
  * another queue leaves the gate shut, for that queue to open.
  *
  * A queue's struct is reused but never freed before its scheduler, so workers walk the list with no lock. */
-#include "driver/cpu/queue.h"
+#include "driver/host/queue.h"
 
 #include "base/error.h"
-#include "driver/cpu/pool.h"
+#include "driver/host/pool.h"
 
 #include <string.h>
 
@@ -28,6 +28,7 @@ typedef struct queue queue;
 
 typedef struct scheduler {
     hd_pool pool;
+    hd_job_maker maker;
     _Atomic(queue *) queues;
 } scheduler;
 
@@ -41,11 +42,8 @@ typedef struct entry {
     struct entry *next; /* set when the next one is queued */
     hd_ticket ticket;
     hd_command_kind kind;
-    union {
-        hd_job job;
-        marker *marker;
-    };
-    alignas(HD_ARGUMENT_ALIGNMENT) uint8_t payload[];
+    marker *marker;
+    alignas(HD_JOB_ALIGNMENT) hd_job job[]; /* one, and the rest of its kind's struct */
 } entry;
 
 /* Grouped by who writes them. */
@@ -73,8 +71,7 @@ struct queue { // NOLINT(clang-analyzer-optin.performance.Padding)
     _Atomic hd_ticket completed;
     _Atomic uint32_t news; /* changes whenever a waiting caller should look again */
     _Atomic uint32_t sleepers;
-    alignas(HD_CACHE_LINE) hd_job_outcome outcome;
-    hd_tiles tiles;
+    alignas(HD_CACHE_LINE) hd_tiles tiles;
 
     /* Rarely used, and under `lock`. The atomic fields may be read without it. */
     alignas(HD_CACHE_LINE) hd_mutex lock;
@@ -159,17 +156,18 @@ static queue *find_runnable(queue *q, hd_ticket *ticket) {
 
 /* ---- Steering ---- */
 
-static void finish_job(queue *q, const entry *done) {
-    if (!hd_job_failed(&q->outcome)) {
-        hd_job_finish(&done->job, &q->outcome, NULL);
+static void finish_job(queue *q, entry *done) {
+    hd_bytes message = {0};
+    const hd_status status = done->job->finish(done->job, &message);
+    if (status == HD_OK)
         return;
-    }
     hd_lock(&q->lock);
-    const bool is_first = atomic_load(&q->fault_ticket) == 0;
-    const hd_status status = hd_job_finish(&done->job, &q->outcome, is_first ? &q->fault_message : NULL);
-    if (is_first) {
+    if (atomic_load(&q->fault_ticket) == 0) {
         q->fault_status = status;
+        q->fault_message = message;
         atomic_store(&q->fault_ticket, done->ticket);
+    } else {
+        hd_bytes_free(&message);
     }
     hd_unlock(&q->lock);
 }
@@ -189,7 +187,7 @@ static bool complete_current(queue *q) {
 }
 
 static void share_current(queue *q, bool will_join) {
-    const hd_job *job = &q->current->job;
+    const hd_job *job = q->current->job;
     const uint32_t width = hd_job_width(job, q->tiles.lane_count);
     hd_tiles_deal(&q->tiles, job->tiles, width, hd_job_first_chunk(job));
     const uint32_t wanted = will_join ? width - 1 : width, workers = q->scheduler->pool.size;
@@ -199,14 +197,14 @@ static void share_current(queue *q, bool will_join) {
 /* Runs commands until one needs the gate. The caller will work, with `runner`, on those up to `limit`. */
 static void steer(queue *q, hd_runner *runner, hd_ticket limit) {
     do {
-        const entry *command = q->current;
+        entry *command = q->current;
         if (command->kind == HD_COMMAND_MARK) {
             command->marker->nanoseconds = hd_nanoseconds();
         } else if (command->kind == HD_COMMAND_AFTER) {
             if (park(q, command->marker))
                 return;
-        } else if (command->ticket <= limit && hd_job_width(&command->job, q->tiles.lane_count) == 1) {
-            hd_job_run(&command->job, NULL, runner, &q->outcome);
+        } else if (command->ticket <= limit && hd_job_width(command->job, q->tiles.lane_count) == 1) {
+            hd_job_run(command->job, NULL, runner);
             finish_job(q, command);
         } else {
             share_current(q, command->ticket <= limit);
@@ -220,7 +218,7 @@ static void steer(queue *q, hd_runner *runner, hd_ticket limit) {
 static void pass_gate(queue *q, hd_runner *runner, hd_ticket limit) {
     if (atomic_fetch_add(&q->gate, 1) & GATE_OPEN && q->current->ticket <= limit) {
         if (q->current->kind != HD_COMMAND_AFTER)
-            hd_job_run(&q->current->job, &q->tiles, runner, &q->outcome);
+            hd_job_run(q->current->job, &q->tiles, runner);
         atomic_fetch_and(&q->gate, ~(uint32_t)GATE_OPEN);
     }
     uint32_t gate = atomic_fetch_sub(&q->gate, 1) - 1;
@@ -260,10 +258,25 @@ static void work(void *data, hd_runner *runner) {
             serve(q, runner, atomic_load(&q->completed) + WORKER_TURN);
 }
 
-hd_status hd_cpu_scheduler_open(uint32_t threads, int niceness, void **device) {
+hd_status hd_host_read_priority(const char *value, int *niceness) {
+    static const struct {
+        const char *name;
+        int niceness;
+    } priorities[] = {{"low", 10}, {"normal", 0}, {"high", -5}};
+    for (size_t i = 0; i < sizeof priorities / sizeof *priorities; i++) {
+        if (strcmp(value, priorities[i].name) == 0) {
+            *niceness = priorities[i].niceness;
+            return HD_OK;
+        }
+    }
+    return HD_FAIL(HD_ERR_ARGUMENT, "priority is '%s', not low, normal or high", value);
+}
+
+hd_status hd_host_scheduler_open(uint32_t threads, int niceness, hd_job_maker maker, void **device) {
     scheduler *self = calloc(1, sizeof *self);
     if (!self)
         return HD_FAIL_MEMORY("the device");
+    self->maker = maker;
     const hd_status status =
         hd_pool_start(&self->pool, threads - 1, niceness, (hd_pool_client){has_work, work, self});
     if (status == HD_OK)
@@ -273,7 +286,7 @@ hd_status hd_cpu_scheduler_open(uint32_t threads, int niceness, void **device) {
     return status;
 }
 
-void hd_cpu_scheduler_close(void *device) {
+void hd_host_scheduler_close(void *device) {
     scheduler *self = device;
     hd_pool_stop(&self->pool);
     for (queue *q = atomic_load(&self->queues), *next; q; q = next) {
@@ -301,7 +314,7 @@ static bool try_to_help(queue *q, hd_ticket ticket) {
     return true;
 }
 
-hd_status hd_cpu_queue_wait(void *handle, hd_ticket ticket) {
+hd_status hd_host_queue_wait(void *handle, hd_ticket ticket) {
     while (!is_complete(handle, ticket)) {
         hd_ticket needed = ticket;
         queue *q = find_runnable(handle, &needed);
@@ -316,12 +329,12 @@ hd_status hd_cpu_queue_wait(void *handle, hd_ticket ticket) {
     return HD_OK;
 }
 
-hd_ticket hd_cpu_queue_poll(void *handle) {
+hd_ticket hd_host_queue_poll(void *handle) {
     const queue *q = handle;
     return atomic_load(&q->completed);
 }
 
-hd_status hd_cpu_queue_take_fault(void *handle, hd_ticket ticket) {
+hd_status hd_host_queue_take_fault(void *handle, hd_ticket ticket) {
     queue *q = handle;
     if (atomic_load(&q->fault_ticket) == 0)
         return HD_OK;
@@ -339,7 +352,7 @@ hd_status hd_cpu_queue_take_fault(void *handle, hd_ticket ticket) {
     return status;
 }
 
-hd_status hd_cpu_marker_elapsed(const void *from, const void *to, double *seconds) {
+hd_status hd_host_marker_elapsed(const void *from, const void *to, double *seconds) {
     *seconds = (double)(((const marker *)to)->nanoseconds - ((const marker *)from)->nanoseconds) / 1e9;
     return HD_OK;
 }
@@ -371,7 +384,7 @@ static entry *make_room(queue *q, size_t bytes) {
         if (q->room >= bytes || find_room(q, bytes))
             return (entry *)q->end;
         /* Half of the commands, so that the next calls do not block again at once. */
-        hd_cpu_queue_wait(q, q->submitted - (q->submitted - q->oldest->ticket) / 2);
+        hd_host_queue_wait(q, q->submitted - (q->submitted - q->oldest->ticket) / 2);
     }
 }
 
@@ -386,20 +399,22 @@ static hd_status write_entry(queue *q, const hd_command *command, entry *fresh) 
             return HD_FAIL_MEMORY("an event");
         *fresh->marker = (marker){.owner = q, .ticket = fresh->ticket};
     } else {
-        return hd_job_make(&fresh->job, command, fresh->payload, &q->outcome);
+        return q->scheduler->maker.make(fresh->job, command);
     }
     return HD_OK;
 }
 
-hd_status hd_cpu_queue_submit(void *handle, const hd_command *command, hd_ticket *ticket) {
+hd_status hd_host_queue_submit(void *handle, const hd_command *command, hd_ticket *ticket) {
     queue *q = handle;
     const bool has_workers = q->scheduler->pool.size > 0;
     if (command->kind == HD_COMMAND_AFTER && !has_workers) {
         const marker *awaited = command->after;
-        hd_cpu_queue_wait(awaited->owner, awaited->ticket);
+        hd_host_queue_wait(awaited->owner, awaited->ticket);
     }
 
-    const size_t bytes = hd_round_up(sizeof(entry) + hd_job_payload_bytes(command), ENTRY_ALIGNMENT);
+    const bool is_job = command->kind != HD_COMMAND_AFTER && command->kind != HD_COMMAND_MARK;
+    const size_t bytes =
+        hd_round_up(sizeof(entry) + (is_job ? q->scheduler->maker.measure(command) : 0), ENTRY_ALIGNMENT);
     entry *fresh = make_room(q, bytes);
     HD_TRY(write_entry(q, command, fresh));
     if (q->newest)
@@ -412,9 +427,8 @@ hd_status hd_cpu_queue_submit(void *handle, const hd_command *command, hd_ticket
     *ticket = ++q->submitted;
 
     if (atomic_fetch_add(&q->pending, 1) == 0) {
-        const bool is_job = command->kind != HD_COMMAND_AFTER && command->kind != HD_COMMAND_MARK;
         q->current = fresh;
-        steer(q, &q->runner, is_job && (!has_workers || hd_job_is_tiny(&fresh->job)) ? *ticket : 0);
+        steer(q, &q->runner, is_job && (!has_workers || hd_job_is_tiny(fresh->job)) ? *ticket : 0);
     }
     return HD_OK;
 }
@@ -440,7 +454,7 @@ static queue *claim_queue(scheduler *owner) {
     return q;
 }
 
-hd_status hd_cpu_queue_open(void *device, void **handle) {
+hd_status hd_host_queue_open(void *device, void **handle) {
     queue *q = claim_queue(device);
     if (!q)
         return HD_FAIL_MEMORY("a stream");
@@ -450,11 +464,11 @@ hd_status hd_cpu_queue_open(void *device, void **handle) {
     if (status == HD_OK)
         *handle = q;
     else
-        hd_cpu_queue_close(q);
+        hd_host_queue_close(q);
     return status;
 }
 
-void hd_cpu_queue_close(void *handle) {
+void hd_host_queue_close(void *handle) {
     queue *q = handle;
     /* The thread that completed the last command may be a few instructions from letting go. */
     while (atomic_load(&q->pending) != 0)

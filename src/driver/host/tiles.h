@@ -4,8 +4,8 @@
  * its own lane. When that is empty it moves the back half of another lane into it. So a streaming kernel
  * reads long stretches of memory, the same ones on the same thread at each launch, and uneven tiles balance
  * all the same. */
-#ifndef HD_DRIVER_CPU_TILES_H
-#define HD_DRIVER_CPU_TILES_H
+#ifndef HD_DRIVER_HOST_TILES_H
+#define HD_DRIVER_HOST_TILES_H
 
 #include "base/thread.h"
 

@@ -1,4 +1,4 @@
-#include "driver/cpu/pool.h"
+#include "driver/host/pool.h"
 
 #include "base/error.h"
 

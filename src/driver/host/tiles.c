@@ -1,4 +1,4 @@
-#include "driver/cpu/tiles.h"
+#include "driver/host/tiles.h"
 
 #include "base/machine.h"
 
