@@ -25,12 +25,9 @@ static cli_status parse_format(compilation *job) {
     static const struct {
         const char *name;
         hd_emit_format format;
-    } kinds[] = {{"llvm", HD_EMIT_LLVM},
-                 {"asm", HD_EMIT_ASM},
-                 {"ptx", HD_EMIT_PTX},
-                 {"bundle", HD_EMIT_BUNDLE},
-                 {"header", HD_EMIT_BUNDLE}};
-    static const char all[] = "llvm, asm, ptx, bundle or header";
+    } kinds[] = {{"llvm", HD_EMIT_LLVM},     {"asm", HD_EMIT_ASM},       {"ptx", HD_EMIT_PTX},
+                 {"opencl", HD_EMIT_OPENCL}, {"bundle", HD_EMIT_BUNDLE}, {"header", HD_EMIT_BUNDLE}};
+    static const char all[] = "llvm, asm, ptx, opencl, bundle or header";
     const char *kind = job->options->emit;
     if (!kind)
         return CLI_REFUSE("compile needs --emit with %s", all);

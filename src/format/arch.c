@@ -5,9 +5,10 @@
 #include <string.h>
 
 const char hd_bitcode_arch[] = "sim";
+const char hd_opencl_arch[] = "opencl";
 
-const char *const hd_portable_archs[] = {"x86-64-v2", "x86-64-v3",     "x86-64-v4",
-                                         "sm_70",     hd_bitcode_arch, NULL};
+const char *const hd_portable_archs[] = {"x86-64-v2",    "x86-64-v3",     "x86-64-v4", "sm_70",
+                                         hd_opencl_arch, hd_bitcode_arch, NULL};
 
 static size_t family_length(const char *arch) {
     size_t length = strlen(arch);
@@ -29,4 +30,8 @@ bool hd_arch_runs(const char *device, const char *code) {
 
 bool hd_arch_is_ptx(const char *arch) {
     return strncmp(arch, "sm_", 3) == 0;
+}
+
+bool hd_arch_runs_grids(const char *arch) {
+    return hd_arch_is_ptx(arch) || strcmp(arch, hd_opencl_arch) == 0;
 }

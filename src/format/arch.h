@@ -19,4 +19,9 @@ bool hd_arch_runs(const char *device, const char *code);
 
 bool hd_arch_is_ptx(const char *arch);
 
+extern const char hd_opencl_arch[];
+
+/* Whether its code is written for a GPU's grids of groups, and so gains from a GPU's facts. */
+bool hd_arch_runs_grids(const char *arch);
+
 #endif

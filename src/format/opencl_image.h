@@ -9,8 +9,8 @@
  * - Otherwise, if the kernel has a group_reason, the same holds for the launch's group.
  * - Otherwise any local size will do, with the global size rounded up: work-items past the range do nothing.
  *   Under HD_FACT_ONE_ROW, both sizes must be 1 along y and z. Under HD_FACT_SMALL_RANGE, the global size
- * must stay below 2^32 along each axis. Only a kernel without a group_reason may be run in parts, with global
- * offsets. */
+ *   must stay below 2^32 along each axis.
+ * Only a kernel without a group_reason may be run in parts, with global offsets. */
 #ifndef HD_FORMAT_OPENCL_IMAGE_H
 #define HD_FORMAT_OPENCL_IMAGE_H
 

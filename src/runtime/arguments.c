@@ -1,5 +1,6 @@
 #include "runtime/arguments.h"
 
+#include "format/arch.h"
 #include "runtime/abi.h"
 #include "runtime/buffer.h"
 #include "runtime/ref.h"
@@ -239,7 +240,8 @@ hd_status hd_pack_arguments(hd_packing *packing, const hd_device *device, const 
     self.device = device;
     self.reach_count = 0;
     memset(packing->block, 0, signature->argument_bytes);
-    packing->facts.flags |= HD_FACT_NO_OVERLAP | (device->info.is_gpu ? HD_FACT_ALIGNED : 0);
+    packing->facts.flags |=
+        HD_FACT_NO_OVERLAP | (hd_arch_runs_grids(device->info.arch) ? HD_FACT_ALIGNED : 0);
     for (uint32_t i = 0; i < signature->slot_count; i++) {
         const hd_status status = pack_one(&self, &signature->slots[i], i, &args[i]);
         if (status != HD_OK)

@@ -48,7 +48,7 @@ static hd_status check_specialization(const hd_emission *self, size_t index) {
 static hd_status check_request(hd_emission *self) {
     const hd_emit_desc *desc = self->desc;
     HD_TRY(hd_require_zero(desc->reserved, "descriptor"));
-    if ((unsigned)desc->format > HD_EMIT_BUNDLE)
+    if ((unsigned)desc->format > HD_EMIT_OPENCL)
         return HD_FAIL(HD_ERR_UNSUPPORTED, "this version of Heddle has no output format %d",
                        (int)desc->format);
     if (desc->stop_after && desc->format != HD_EMIT_LLVM)
@@ -56,6 +56,9 @@ static hd_status check_request(hd_emission *self) {
     for (const char *const *arch = desc->archs; desc->format == HD_EMIT_PTX && arch && *arch; arch++)
         if (!hd_arch_is_ptx(*arch))
             return HD_FAIL(HD_ERR_ARGUMENT, "PTX is for architectures such as sm_90, not for '%s'", *arch);
+    for (const char *const *arch = desc->archs; desc->format == HD_EMIT_OPENCL && arch && *arch; arch++)
+        if (strcmp(*arch, hd_opencl_arch) != 0)
+            return HD_FAIL(HD_ERR_ARGUMENT, "OpenCL C is for the architecture opencl, not for '%s'", *arch);
     if (desc->specialization_count > 0 && !desc->specializations)
         return HD_FAIL(HD_ERR_ARGUMENT, "the array of specializations is NULL");
 
@@ -109,7 +112,9 @@ static hd_status add_arch(hd_emission *self, const char *arch) {
 
 static hd_status choose_archs(hd_emission *self, const hd_device_info *host) {
     const hd_emit_desc *desc = self->desc;
-    const char *const usual[] = {desc->format == HD_EMIT_PTX ? "sm_70" : host->arch, NULL};
+    const char *usual[] = {host->arch, NULL};
+    if (desc->format == HD_EMIT_PTX || desc->format == HD_EMIT_OPENCL)
+        usual[0] = desc->format == HD_EMIT_PTX ? "sm_70" : hd_opencl_arch;
     const char *const *wanted = names_archs(desc)                ? desc->archs
                                 : desc->format == HD_EMIT_BUNDLE ? hd_portable_archs
                                                                  : usual;
@@ -178,7 +183,7 @@ static hd_status list_variants(hd_emission *self, const hd_device_info *host, co
     HD_TRY(count_combinations(desc, kernel, &combinations));
     HD_TRY(hd_resolve_group(kernel, host, &group));
     for (uint32_t i = 0; i < self->arch_count; i++) {
-        const bool is_gpu = hd_arch_is_ptx(self->archs[i]);
+        const bool is_gpu = hd_arch_runs_grids(self->archs[i]);
         const hd_facts dense = hd_likely_facts(kernel, is_gpu, group);
         hd_emit_task task = {0};
         for (size_t combination = 0; combination < combinations; combination++) {

@@ -18,7 +18,7 @@ static const char *after_ptx_header(const char *text) {
 }
 
 static const char *comment_mark(hd_emit_format format, const char *arch) {
-    return format == HD_EMIT_LLVM ? ";" : hd_arch_is_ptx(arch) ? "//" : "#";
+    return format == HD_EMIT_LLVM ? ";" : hd_arch_runs_grids(arch) ? "//" : "#";
 }
 
 hd_status hd_assemble_text(const hd_emission *emission, hd_bytes *output) {

@@ -1,6 +1,7 @@
 #include "runtime/grid.h"
 
 #include "base/error.h"
+#include "format/arch.h"
 #include "runtime/abi.h"
 #include "runtime/type.h"
 
@@ -122,7 +123,7 @@ void hd_note_grid(const hd_signature *signature, const hd_device_info *device, c
     const hd_dim range = grid->range, most = device->max_group_count;
     if ((range.x | range.y | range.z) <= INT32_MAX)
         facts->flags |= HD_FACT_SMALL_RANGE;
-    if (!device->is_gpu) {
+    if (!hd_arch_runs_grids(device->arch)) {
         hd_note_group(signature, false, grid->group, facts);
         return;
     }

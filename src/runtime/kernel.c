@@ -1,4 +1,5 @@
 /* A program's kernel on a device, which is its parent, and its launches. */
+#include "format/arch.h"
 #include "runtime/abi.h"
 #include "runtime/arguments.h"
 #include "runtime/grid.h"
@@ -44,7 +45,7 @@ static bool is_predictable(const hd_signature *signature) {
 
 /* A kernel that takes no view and has no second axis in its group most likely runs over one row. */
 static hd_facts likely_facts(const hd_variants *variants, hd_dim group) {
-    const bool is_gpu = variants->device->info.is_gpu;
+    const bool is_gpu = hd_arch_runs_grids(variants->device->info.arch);
     hd_facts facts = hd_likely_facts(variants->signature, is_gpu, group);
     if (is_gpu && facts.unit_strides == 0 && group.y <= 1 && group.z <= 1)
         facts.flags |= HD_FACT_ONE_ROW;

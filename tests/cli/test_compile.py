@@ -68,6 +68,12 @@ class Refusals(Case):
         self.refused(FAILED, [*ptx, "--arch", "x86-64-v3"], "x86-64-v3", "sm_90")
         self.refused(FAILED, [*ptx, "--arch", "sm_60"], "sm_60", "sm_70")
 
+    def test_opencl_needs_no_driver(self):
+        opencl = ["compile", KERNELS, "saxpy", "--emit", "opencl"]
+        self.assertRegex(self.output(*opencl), r"(?s)\A// saxpy for opencl\n.*\n__kernel void saxpy_kernel\(")
+        self.assertEqual(self.output(*opencl, "--emit", "asm", "--arch", "opencl"), self.output(*opencl))
+        self.refused(FAILED, [*opencl, "--arch", "sm_90"], "sm_90", "opencl")
+
     def test_unknown_kernel_or_architecture(self):
         self.refused(FAILED, ["compile", KERNELS, "daxpy", "--emit", "asm"], "daxpy", "saxpy")
         self.refused(FAILED, [*ASM, "--arch", "z80"], "z80", "x86-64-v3")
