@@ -426,6 +426,13 @@ HD_API hd_status hd_fill(hd_stream *stream, hd_view view, const void *element);
 
 /* ---- Programs ---- */
 
+/* The value that kernels read from a mutable global, in place of its initial one. */
+typedef struct hd_global_value {
+    const char *name; /* "gain", or "FUNCTION.gain" for a function's static variable */
+    const void *data;
+    size_t size; /* the variable's */
+} hd_global_value;
+
 /* Exactly one of `path`, `source` and `bundle` is set. */
 typedef struct hd_program_desc {
     const char *path;   /* a kernel file or a bundle */
@@ -445,6 +452,9 @@ typedef struct hd_program_desc {
     hd_switch freeze_globals;
     hd_switch drop_global_writes;
     uint32_t reserved; /* zero */
+
+    const hd_global_value *globals; /* each is frozen, whatever freeze_globals says */
+    size_t global_count;
 } hd_program_desc;
 
 /* Reads and parses the source, or checks the bundle, and blocks meanwhile. The files are not read again.
@@ -462,6 +472,7 @@ typedef struct hd_program_info {
     const char *const
         *files; /* the kernel file and the user's headers, or the bundle's file; ended by NULL */
     const char *const *archs; /* that a bundle serves, ended by NULL; none for a source */
+    size_t global_count;      /* the mutable globals of a source */
     uint32_t bundle_version;  /* of its format, or zero for a source */
 
     /* The options in force. */
@@ -478,6 +489,20 @@ HD_API hd_status hd_program_get_info_sized(const hd_program *program, hd_program
                                            size_t info_size);
 static inline hd_status hd_program_get_info(const hd_program *program, hd_program_info *info) {
     return hd_program_get_info_sized(program, info, sizeof *info);
+}
+
+typedef struct hd_global_info {
+    const char *name;
+    hd_type type; /* of the variable, or of an array's elements */
+    size_t size;  /* in bytes; zero for an `extern` array of open length that has no value */
+} hd_global_info;
+
+/* Describes one of the mutable globals. */
+HD_API hd_status hd_program_global_info_sized(const hd_program *program, size_t index, hd_global_info *info,
+                                              size_t info_size);
+static inline hd_status hd_program_global_info(const hd_program *program, size_t index,
+                                               hd_global_info *info) {
+    return hd_program_global_info_sized(program, index, info, sizeof *info);
 }
 
 /* The compiler's warnings, or "". Every string that a program gives belongs to the program. */

@@ -13,6 +13,9 @@
     "  --inline HOW          aggressive (the default), or conservative, which lets cuda keep calls\n"        \
     "  --debug-info LEVEL    off, lines, full, or auto: full under a debugger (the default)\n"               \
     "  -g                    the same as --debug-info full\n"                                                \
+    "  --freeze-globals      let kernels read mutable globals, which keep their initial values\n"            \
+    "  --global NAME=VALUE   freeze one at this value: a number, a list or a .npy file; may repeat\n"        \
+    "  --drop-global-writes  let kernels write mutable globals, to no effect\n"                              \
     "  --verify              check the IR after every compiler pass\n"                                       \
     "  --name NAME           what messages call the program (default: FILE)\n"
 
@@ -143,10 +146,7 @@ static cli_status create_context(cli_options *options, hd_context **context) {
     desc.extra_devices = options->extra_devices.items;
     desc.log = print_log;
     desc.user_data = options;
-    const hd_status status = hd_context_create(&desc, context);
-    if (status == HD_ERR_ARGUMENT)
-        return CLI_REFUSE("%s", hd_last_error());
-    return cli_from_library(status);
+    return cli_from_descriptor(hd_context_create(&desc, context));
 }
 
 static cli_status perform(const command *chosen, int count, char **words) {

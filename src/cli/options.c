@@ -20,9 +20,12 @@ enum {
     FLAG_DEBUG_INFO,
     FLAG_DEPFILE,
     FLAG_DEVICE,
+    FLAG_DROP_GLOBAL_WRITES,
     FLAG_EMIT,
     FLAG_EXTRA_DEVICE,
     FLAG_FAST_MATH,
+    FLAG_FREEZE_GLOBALS,
+    FLAG_GLOBAL,
     FLAG_GROUP,
     FLAG_IGNORE_ENVIRONMENT,
     FLAG_INLINE,
@@ -63,7 +66,10 @@ static const struct {
     {{"kind", required_argument, NULL, FLAG_KIND}, WITH_DEVICES},
     {{"no-cpu-fallback", no_argument, NULL, FLAG_NO_CPU_FALLBACK}, WITH_DEVICES},
     {{"debug-info", required_argument, NULL, FLAG_DEBUG_INFO}, WITH_SOURCE},
+    {{"drop-global-writes", no_argument, NULL, FLAG_DROP_GLOBAL_WRITES}, WITH_SOURCE},
     {{"fast-math", no_argument, NULL, FLAG_FAST_MATH}, WITH_SOURCE},
+    {{"freeze-globals", no_argument, NULL, FLAG_FREEZE_GLOBALS}, WITH_SOURCE},
+    {{"global", required_argument, NULL, FLAG_GLOBAL}, WITH_SOURCE},
     {{"group", required_argument, NULL, FLAG_GROUP}, WITH_SOURCE},
     {{"inline", required_argument, NULL, FLAG_INLINE}, WITH_SOURCE},
     {{"name", required_argument, NULL, FLAG_NAME}, WITH_SOURCE},
@@ -162,6 +168,14 @@ static cli_status apply_setting(cli_options *options, int flag, const char *valu
         return append(&options->extra_devices, value);
     case FLAG_KIND:
         return append(&options->kinds, value);
+    case FLAG_GLOBAL:
+        return append(&options->globals, value);
+    case FLAG_DROP_GLOBAL_WRITES:
+        options->program.drop_global_writes = HD_ON;
+        break;
+    case FLAG_FREEZE_GLOBALS:
+        options->program.freeze_globals = HD_ON;
+        break;
     case FLAG_FAST_MATH:
         options->program.fast_math = HD_ON;
         break;
@@ -276,7 +290,8 @@ cli_status cli_options_parse(cli_command command, int count, char **words, cli_o
 void cli_options_free(cli_options *options) {
     const cli_words lists[] = {options->operands,        options->defines, options->include_dirs,
                                options->prints,          options->saves,   options->archs,
-                               options->specializations, options->kinds,   options->extra_devices};
+                               options->specializations, options->kinds,   options->extra_devices,
+                               options->globals};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         free(lists[i].items);
     *options = (cli_options){0};

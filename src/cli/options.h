@@ -20,7 +20,7 @@ typedef struct cli_words {
 /* Strings are borrowed from the command line. Where a flag that takes one value repeats, the last wins. */
 typedef struct cli_options {
     cli_words operands; /* FILE, KERNEL, NAME=VALUE */
-    cli_words defines, include_dirs, prints, saves, archs, specializations, kinds, extra_devices;
+    cli_words defines, include_dirs, prints, saves, archs, specializations, kinds, extra_devices, globals;
     const char *device, *emit, *output, *after, *depfile, *symbol;
     hd_dim range, group;
     uint64_t shared_bytes;

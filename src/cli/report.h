@@ -24,6 +24,12 @@ static inline cli_status cli_from_library(hd_status status) {
     return CLI_FAILED;
 }
 
+/* The same for a call whose descriptor holds what the user typed, so that a wrong argument is wrong usage. */
+static inline cli_status cli_from_descriptor(hd_status status) {
+    const cli_status reported = cli_from_library(status);
+    return status == HD_ERR_ARGUMENT ? CLI_WRONG_USAGE : reported;
+}
+
 /* Returns from the caller unless the step succeeds. */
 #define CLI_TRY(step)                                                                                        \
     do {                                                                                                     \

@@ -108,18 +108,8 @@ static cli_status mark_results(const run *job, const char *flag, cli_words words
 
 /* ---- Values ---- */
 
-static bool names_a_file(const char *text) {
-    const char *extension = strrchr(text, '.');
-    return (extension && strcasecmp(extension, ".npy") == 0) || *text == '/' || strncmp(text, "./", 2) == 0;
-}
-
 static cli_status read_array(argument *arg) {
-    arg->array.element = arg->parameter.type;
-    if (names_a_file(arg->text))
-        return cli_npy_read(arg->parameter.name, &arg->array, arg->text);
-    if (arg->array.element.kind == HD_TYPE_NONE)
-        arg->array.element = hd_type_scalar(HD_TYPE_U8);
-    return cli_array_parse(arg->parameter.name, &arg->array, arg->text);
+    return cli_read_array(arg->parameter.name, arg->parameter.type, arg->text, &arg->array);
 }
 
 static cli_status read_struct(argument *arg, hd_arg *value) {

@@ -9,7 +9,8 @@ execute_process(COMMAND "${HEDDLE_CLANG}" -print-resource-dir
 add_executable(heddle-compiler
   main.c
   analysis/cfg.c analysis/distance.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
-  front/c_types.c front/clang.c front/inputs.c front/marks.c front/parse.c front/signature.c front/validate.c
+  front/c_types.c front/clang.c front/global_writes.c front/globals.c front/inputs.c
+  front/marks.c front/parse.c front/signature.c front/validate.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
   passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/cuts.c passes/faults.c passes/flatten.c
   passes/inline.c passes/lines.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c passes/target_tests.c

@@ -6,6 +6,13 @@ void hd_code_parse_request(hd_codec *codec, hd_parse_request *request) {
     hd_code_optional_text(codec, &request->directory);
     hd_code_texts(codec, &request->defines, &request->define_count);
     hd_code_texts(codec, &request->include_dirs, &request->include_dir_count);
+    hd_code_bool(codec, &request->freezes_globals);
+    hd_code_bool(codec, &request->drops_global_writes);
+    request->values = hd_code_array(codec, request->values, &request->value_count, sizeof *request->values);
+    for (uint32_t i = 0; i < request->value_count; i++) {
+        hd_code_text(codec, &request->values[i].name);
+        hd_code_span(codec, &request->values[i].bytes);
+    }
 }
 
 void hd_code_module(hd_codec *codec, hd_module *module) {
@@ -14,6 +21,12 @@ void hd_code_module(hd_codec *codec, hd_module *module) {
     module->kernels = hd_code_array(codec, module->kernels, &module->kernel_count, sizeof *module->kernels);
     for (uint32_t i = 0; i < module->kernel_count; i++)
         hd_code_signature(codec, &module->kernels[i]);
+    module->globals = hd_code_array(codec, module->globals, &module->global_count, sizeof *module->globals);
+    for (uint32_t i = 0; i < module->global_count; i++) {
+        hd_code_text(codec, &module->globals[i].name);
+        hd_code_type(codec, &module->globals[i].element);
+        hd_code_u64(codec, &module->globals[i].size);
+    }
     module->inputs = hd_code_array(codec, module->inputs, &module->input_count, sizeof *module->inputs);
     for (uint32_t i = 0; i < module->input_count; i++)
         hd_code_input(codec, &module->inputs[i]);

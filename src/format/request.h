@@ -33,6 +33,11 @@ typedef struct hd_message_header {
     uint64_t size; /* of what follows */
 } hd_message_header;
 
+typedef struct hd_supplied_value {
+    const char *name; /* of a mutable global */
+    hd_span bytes;
+} hd_supplied_value;
+
 typedef struct hd_parse_request {
     const char *path;      /* the file; with `source`, only the name that messages use */
     const char *source;    /* or NULL */
@@ -40,14 +45,26 @@ typedef struct hd_parse_request {
     uint32_t define_count, include_dir_count;
     const char **defines; /* NAME or NAME=VALUE */
     const char **include_dirs;
+    bool freezes_globals, drops_global_writes;
+    uint32_t value_count;
+    hd_supplied_value *values;
 } hd_parse_request;
 
-/* A parsed file. It serves every target and every option. */
+/* A mutable global. */
+typedef struct hd_global {
+    const char *name;
+    hd_type element;
+    uint64_t size; /* zero if the source leaves it open */
+} hd_global;
+
+/* A parsed file. It serves every target, and every option of a build. */
 typedef struct hd_module {
     hd_span bitcode;
     const char *warnings; /* empty if there are none */
     uint32_t kernel_count;
     hd_signature *kernels; /* in source order */
+    uint32_t global_count;
+    hd_global *globals;
     uint32_t input_count;
     hd_input *inputs;
     bool is_repeatable; /* as long as the inputs hold, a parse gives the same */

@@ -1,6 +1,6 @@
 #include "format/signature.h"
 
-static void code_type(hd_codec *codec, hd_type *type) {
+void hd_code_type(hd_codec *codec, hd_type *type) {
     hd_code_u32(codec, &type->kind);
     hd_code_u32(codec, &type->size);
     hd_code_u32(codec, &type->alignment);
@@ -27,7 +27,7 @@ static void code_slot(hd_codec *codec, hd_slot *slot) {
     hd_code_u32(codec, &slot->kind);
     hd_code_u32(codec, &slot->offset);
     hd_code_u32(codec, &slot->size);
-    code_type(codec, &slot->type);
+    hd_code_type(codec, &slot->type);
     hd_code_text(codec, &slot->type_name);
     hd_code_bool(codec, &slot->is_const);
     hd_code_bool(codec, &slot->is_dim);
@@ -39,7 +39,7 @@ static void code_slot(hd_codec *codec, hd_slot *slot) {
     for (hd_ref_slot *ref = refs; ref != NULL && ref < refs + slot->ref_count; ref++) {
         hd_code_text(codec, &ref->path);
         hd_code_u32(codec, &ref->offset);
-        code_type(codec, &ref->element);
+        hd_code_type(codec, &ref->element);
         hd_code_text(codec, &ref->element_name);
         hd_code_bool(codec, &ref->is_const);
         hd_code_require(codec, ref->offset + sizeof(hd_packed_ref) <= slot->size);

@@ -72,6 +72,7 @@ typedef struct hd_signature {
     bool prints;
 } hd_signature;
 
+void hd_code_type(hd_codec *codec, hd_type *type);
 void hd_code_signature(hd_codec *codec, hd_signature *signature);
 
 #endif

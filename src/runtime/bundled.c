@@ -39,6 +39,8 @@ static hd_status keep_own_options(hd_program *program, const hd_program_desc *de
         changed = "defines";
     if (desc->include_dirs && *desc->include_dirs)
         changed = "include_dirs";
+    if (desc->global_count > 0)
+        changed = "globals";
     return changed
                ? HD_FAIL(HD_ERR_ARGUMENT, "a bundle is compiled already, so its %s cannot change", changed)
                : HD_OK;

@@ -30,6 +30,35 @@ static hd_status check_desc(const hd_program_desc *desc) {
     return HD_OK;
 }
 
+static hd_status supply_values(const hd_program_desc *desc, hd_arena *arena, hd_parse_request *request) {
+    enum { MOST_BYTES = 64 << 20 };
+    if (desc->global_count > 0 && !desc->globals)
+        return HD_FAIL(HD_ERR_ARGUMENT, "the array of globals is NULL");
+    request->values = hd_arena_alloc(arena, desc->global_count, sizeof *request->values);
+    if (!request->values)
+        return HD_FAIL_MEMORY("the values of globals");
+    for (size_t i = 0, room = MOST_BYTES; i < desc->global_count; room -= desc->globals[i++].size) {
+        const hd_global_value *value = &desc->globals[i];
+        if (!value->name || !value->data || value->size == 0)
+            return HD_FAIL(HD_ERR_ARGUMENT, "global %zu lacks a name or a value", i);
+        if (value->size > room)
+            return HD_FAIL(HD_ERR_ARGUMENT, "the values of globals pass the limit of %d MiB",
+                           MOST_BYTES >> 20);
+        request->values[request->value_count++] =
+            (hd_supplied_value){value->name, {value->data, value->size}};
+    }
+    return HD_OK;
+}
+
+static hd_status note_directory(hd_program *program) {
+    hd_bytes directory = {0};
+    const bool is_known = hd_append_current_directory(&directory);
+    if (is_known && !directory.failed)
+        program->directory = hd_arena_print(&program->arena, "%s", hd_bytes_text(&directory));
+    hd_bytes_free(&directory);
+    return is_known && !program->directory ? HD_FAIL_MEMORY("the current directory's name") : HD_OK;
+}
+
 static hd_status list_sources(hd_program *program) {
     const hd_module *module = &program->module;
     size_t count = 0;
@@ -50,24 +79,18 @@ static hd_status parse(hd_program *program, const hd_program_desc *desc) {
     program->archs = none;
     program->options = program->context->options;
     HD_TRY(hd_apply_program_options(&program->options, desc));
-
-    hd_bytes directory = {0};
-    hd_append_current_directory(&directory);
-    if (directory.size > 0) {
-        program->directory = hd_arena_print(&program->arena, "%s", hd_bytes_text(&directory));
-        directory.failed |= !program->directory;
-    }
+    HD_TRY(note_directory(program));
     hd_parse_request request = {.path = desc->path ? desc->path : program->name,
                                 .source = desc->source,
-                                .directory = (const char *)directory.data,
+                                .directory = program->directory,
                                 .define_count = (uint32_t)hd_count_texts(desc->defines),
                                 .include_dir_count = (uint32_t)hd_count_texts(desc->include_dirs),
                                 .defines = (const char **)desc->defines,
-                                .include_dirs = (const char **)desc->include_dirs};
-    const hd_status status = directory.failed ? HD_FAIL_MEMORY("the current directory's name")
-                                              : hd_obtain_module(program, &request);
-    hd_bytes_free(&directory);
-    HD_TRY(status);
+                                .include_dirs = (const char **)desc->include_dirs,
+                                .freezes_globals = program->options.freeze_globals == HD_ON,
+                                .drops_global_writes = program->options.drop_global_writes == HD_ON};
+    HD_TRY(supply_values(desc, &program->arena, &request));
+    HD_TRY(hd_obtain_module(program, &request));
     if (*program->module.warnings)
         hd_log(&program->context->logger, HD_LOG_WARNING, "%s", program->module.warnings);
     return list_sources(program);
@@ -160,8 +183,22 @@ hd_status hd_program_get_info_sized(const hd_program *program, hd_program_info *
     hd_program_info own = {.name = program->name,
                            .files = program->files,
                            .archs = program->archs,
+                           .global_count = program->module.global_count,
                            .bundle_version = program->bundle ? program->bundle->version : 0};
     hd_show_program_options(program->options, &own);
+    hd_write_info(info, info_size, &own, sizeof own);
+    return HD_OK;
+}
+
+hd_status hd_program_global_info_sized(const hd_program *program, size_t index, hd_global_info *info,
+                                       size_t info_size) {
+    HD_TRY(hd_clear_info(info, info_size));
+    HD_TRY(hd_require(program, &hd_program_class));
+    if (index >= program->module.global_count)
+        return HD_FAIL(HD_ERR_ARGUMENT, "%s has %u mutable globals, and so none at index %zu", program->name,
+                       program->module.global_count, index);
+    const hd_global *global = &program->module.globals[index];
+    const hd_global_info own = {global->name, global->element, global->size};
     hd_write_info(info, info_size, &own, sizeof own);
     return HD_OK;
 }

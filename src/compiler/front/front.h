@@ -2,7 +2,7 @@
 #ifndef HD_COMPILER_FRONT_H
 #define HD_COMPILER_FRONT_H
 
-#include "compiler/ir/ir.h"
+#include "compiler/passes/inline.h"
 
 /* Answers an HD_MESSAGE_PARSE. */
 void front_parse(compile_job *job, hd_span message);
@@ -46,6 +46,20 @@ kernel_list front_take_marks(compile_job *job);
 /* Fills in the name, the parameters and the declared group, or the refusal. */
 void front_read_signature(compile_job *job, const marked_kernel *kernel, const char *record_layouts,
                           hd_signature *signature);
+
+typedef LIST(hd_global) global_list;
+
+/* Lists the mutable globals, and makes constants of those that the request freezes or gives a value. */
+global_list front_freeze_globals(compile_job *job, const hd_parse_request *request,
+                                 const char *record_layouts);
+bool front_is_mutable(LLVMValueRef global); /* and not frozen */
+bool front_is_frozen(LLVMValueRef global);
+/* Without the function's name that Clang puts before a static variable's. */
+const char *front_source_name(LLVMValueRef global);
+
+/* Drops a fully inlined kernel's writes to mutable globals, or refuses it for writing to a frozen one.
+ * Returns whether it changed the code, which then needs sccp and adce. */
+bool front_settle_global_writes(compile_job *job, inline_root *kernel, bool drops);
 
 /* Checks a fully inlined kernel. Fills in what it needs, or the refusal. */
 void front_validate(compile_job *job, LLVMValueRef kernel, hd_signature *signature);

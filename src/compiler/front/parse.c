@@ -1,7 +1,5 @@
 #include "compiler/front/front.h"
 
-#include "compiler/passes/inline.h"
-
 #include <llvm-c/BitWriter.h>
 
 static hd_span write_bitcode(compile_job *job) {
@@ -10,6 +8,17 @@ static hd_span write_bitcode(compile_job *job) {
     hd_bytes_append(&copy, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
     LLVMDisposeMemoryBuffer(buffer);
     return job_adopt(job, &copy);
+}
+
+/* Only inlined code shows which writes reach a global. So if any are dropped, that code is kept. */
+static void settle_global_writes(compile_job *job, inline_root *roots, bool drops, hd_module *module) {
+    bool has_changed = false;
+    for (inline_root *root = roots; root < roots + module->kernel_count; root++)
+        has_changed |= !root->refusal && front_settle_global_writes(job, root, drops);
+    if (has_changed) {
+        job_run_llvm(job, "function(sccp,instsimplify,adce)");
+        module->bitcode = write_bitcode(job);
+    }
 }
 
 void front_parse(compile_job *job, hd_span message) {
@@ -28,10 +37,13 @@ void front_parse(compile_job *job, hd_span message) {
     }
     job_load_bitcode(job, parsed.bitcode);
     const kernel_list kernels = front_take_marks(job);
+    const global_list globals = front_freeze_globals(job, &request, parsed.record_layouts);
     hd_module module = {.bitcode = write_bitcode(job),
                         .warnings = parsed.warnings,
                         .kernel_count = kernels.count,
                         .kernels = NEW(job, hd_signature, kernels.count),
+                        .global_count = globals.count,
+                        .globals = globals.items,
                         .input_count = inputs.list.count,
                         .inputs = inputs.list.items,
                         .is_repeatable = inputs.is_repeatable && !inputs.is_unsettled};
@@ -43,6 +55,7 @@ void front_parse(compile_job *job, hd_span message) {
         roots[i] = (inline_root){kernels.items[i].function, module.kernels[i].refusal};
     }
     inline_everything(job, roots, kernels.count);
+    settle_global_writes(job, roots, request.drops_global_writes, &module);
     for (uint32_t i = 0; i < kernels.count; i++) {
         module.kernels[i].refusal = roots[i].refusal;
         if (!roots[i].refusal)

@@ -5,8 +5,6 @@
 #include "compiler/ir/map.h"
 #include "compiler/ir/source.h"
 
-#include <string.h>
-
 typedef struct validator {
     compile_job *job;
     hd_signature *signature;
@@ -20,12 +18,6 @@ static void need_group(validator *v, const char *reason) {
             job_text(v->job, "%s at %s", reason, source_place(v->job, v->instruction));
 }
 
-/* Clang calls a function's static variable "function.variable". */
-static const char *source_name(LLVMValueRef global) {
-    const char *dot = strchr(ir_name(global), '.');
-    return dot && dot > ir_name(global) ? dot + 1 : ir_name(global);
-}
-
 static const char *check_constant(validator *v, LLVMValueRef constant, bool in_initializer);
 
 static const char *check_global(validator *v, LLVMValueRef global, bool in_initializer) {
@@ -33,7 +25,7 @@ static const char *check_global(validator *v, LLVMValueRef global, bool in_initi
     if (ir_is_shared_variable(global) && in_initializer)
         return job_text(
             job, "a constant holds the address of the shared variable '%s', which differs between groups",
-            source_name(global));
+            front_source_name(global));
     if (!map_add(job, &v->seen, global))
         return NULL;
     if (ir_is_shared_variable(global)) {
@@ -46,13 +38,12 @@ static const char *check_global(validator *v, LLVMValueRef global, bool in_initi
         return NULL;
     }
     if (!LLVMIsGlobalConstant(global))
-        return job_text(
-            job,
-            "'%s' is a mutable global, which kernels can neither read nor write; make it const, or "
-            "pass it as an argument",
-            source_name(global));
+        return job_text(job,
+                        "'%s' is a mutable global; make it const, pass it as an argument, or use the options "
+                        "freeze_globals for reads and drop_global_writes for writes",
+                        front_source_name(global));
     if (LLVMIsDeclaration(global))
-        return job_text(job, "the variable '%s' is not defined in this file", source_name(global));
+        return job_text(job, "the variable '%s' is not defined in this file", front_source_name(global));
     return check_constant(v, LLVMGetInitializer(global), true);
 }
 
