@@ -1,5 +1,6 @@
-# The two Debian packages that `cpack` makes. They are not stripped: gdb finds kernels through two local symbols.
+# The two Debian packages that `cpack` makes.
 set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Heddle authors")
 set(CPACK_PACKAGING_INSTALL_PREFIX "${CMAKE_INSTALL_PREFIX}")
 set(CPACK_DEB_COMPONENT_INSTALL ON)

@@ -12,6 +12,9 @@ set_target_properties(heddle PROPERTIES SOVERSION 1)
 # error messages that its code must free.
 target_compile_options(heddle PRIVATE -fno-semantic-interposition)
 target_link_options(heddle PRIVATE LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL LINKER:-z,nodelete,-z,now)
+add_custom_command(TARGET heddle POST_BUILD VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DOBJCOPY=${CMAKE_OBJCOPY}" "-DLIBRARY=$<TARGET_FILE:heddle>"
+          -P "${PROJECT_SOURCE_DIR}/cmake/debugger_symbols.cmake")
 if(NOT HEDDLE_SANITIZE)
   target_link_options(heddle PRIVATE LINKER:-z,defs)
 endif()

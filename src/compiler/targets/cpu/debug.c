@@ -169,7 +169,10 @@ static void prepare_variables(const emitter *e, LLVMMetadataRef unit) {
 }
 
 void debug_stop_here(const emitter *e) {
-    /* An instruction that changes nothing, so that all is as it should be before it runs. */
+    /* Even without optimizing, LLVM mixes the lines of one block. The store changes nothing. */
+    LLVMBasicBlockRef line = new_block(e, "line");
+    LLVMBuildBr(e->b, line);
+    ir_build_in(e->job, line);
     set_slot(e, e->debug->scratch, e->scratch);
 }
 
@@ -275,12 +278,15 @@ void debug_begin(emitter *e) {
 }
 
 void debug_end(const emitter *e) {
-    if (!cpu_shows_variables(e->job))
+    if (!e->debug)
         return;
+    /* With no line between two copies of one line, the second would get no breakpoint. */
     const value_list body = ir_instructions(e->job, e->cpu->entry);
     for (uint32_t i = 0; i < body.count; i++)
         if (!LLVMInstructionGetDebugLoc(body.items[i]) && !LLVMIsAAllocaInst(body.items[i]))
             LLVMInstructionSetDebugLoc(body.items[i], e->debug->glue);
+    if (!cpu_shows_variables(e->job))
+        return;
     /* LLVM's passes then leave the function as it is, with its lines in order and its mirrors written. */
     job_run_llvm(e->job, "globaldce,function(mem2reg)");
     ir_add_attributes(e->job, e->cpu->entry, ON_FUNCTION, "noinline optnone");
