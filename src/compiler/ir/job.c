@@ -2,6 +2,7 @@
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Linker.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <string.h>
@@ -133,6 +134,28 @@ void job_load_bitcode(compile_job *job, hd_span bitcode) {
         LLVMCreateMemoryBufferWithMemoryRange((const char *)bitcode.data, bitcode.size, "kernel", false);
     const bool failed = LLVMParseBitcodeInContext2(job->context, buffer, &job->module);
     LLVMDisposeMemoryBuffer(buffer);
+    job_check_llvm(job);
+    if (failed)
+        job_fail(job, HD_MESSAGE_COMPILE_ERROR, "the program's bitcode cannot be read");
+}
+
+/* The linker reads an internal function only when something that it has taken refers to it. */
+void job_load_kernel(compile_job *job, hd_span bitcode, const char *name) {
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange((const char *)bitcode.data, bitcode.size, "kernel", false);
+    LLVMModuleRef whole = NULL;
+    bool failed = LLVMGetBitcodeModuleInContext2(job->context, buffer, &whole);
+    if (!failed) {
+        LLVMValueRef kernel = LLVMGetNamedFunction(whole, name);
+        for (LLVMValueRef at = LLVMGetFirstFunction(whole); at; at = LLVMGetNextFunction(at))
+            if (!LLVMIsDeclaration(at))
+                LLVMSetLinkage(at, at == kernel ? LLVMExternalLinkage : LLVMInternalLinkage);
+        size_t length;
+        const char *source = LLVMGetSourceFileName(whole, &length);
+        job->module = LLVMModuleCreateWithNameInContext("kernel", job->context);
+        LLVMSetSourceFileName(job->module, source, length);
+        failed = LLVMLinkModules2(job->module, whole);
+    }
     job_check_llvm(job);
     if (failed)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "the program's bitcode cannot be read");

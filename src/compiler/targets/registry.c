@@ -33,7 +33,7 @@ static void build(compile_job *job, const hd_build_request *request) {
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s", request->kernel.refusal);
     job->request = request;
     const compile_target *chosen = find_target(job);
-    job_load_bitcode(job, request->bitcode);
+    job_load_kernel(job, request->bitcode, request->kernel.name);
     job->thread = LLVMGetNamedFunction(job->module, request->kernel.name);
     if (!job->thread || LLVMCountParams(job->thread) != request->kernel.slot_count)
         job_fail(job, HD_MESSAGE_BAD_REQUEST, "the bitcode does not hold kernel %s", request->kernel.name);
