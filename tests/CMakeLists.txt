@@ -69,6 +69,7 @@ else()
   heddle_python_test(compiler refusals)
   heddle_python_test(compiler process)
   heddle_python_test(harness harness)
+  heddle_python_test(differential tester)
 
   add_test(NAME examples/saxpy WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples" COMMAND heddle-example-saxpy)
   set_tests_properties(examples/saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^6 9 12\n$" ENVIRONMENT HEDDLE_DEVICE=cpu)
