@@ -138,5 +138,8 @@ class Passes(CodeCase):
     def test_every_case_compiles_for_avx512(self):
         """Few machines can run this code, but any can verify and generate it."""
         for case in sorted((ROOT / "tests" / "conformance" / "run").glob("*.c")):
+            for_globals = re.findall(r"--freeze-globals|--drop-global-writes|--global \S+", case.read_text())
+            options = ["--emit", "asm", "--arch", "x86-64-v4", "--verify"]
+            options += [option.replace(" ", "=") for option in {it.split("=")[0]: it for it in for_globals}.values()]
             with self.subTest(case=case.name):
-                self.check(self.start("compile", case, "--emit", "asm", "--arch", "x86-64-v4", "--verify"), 0)
+                self.check(self.start("compile", case, *options), 0)

@@ -21,6 +21,7 @@ from harness.tap import Outcome, Verdict
 
 # Heddle's target, and the card that ptxas assembles it for. CUDA 13 reads sm_70 PTX, but has dropped the card.
 CARDS = {"sm_70": "sm_80", "sm_80": "sm_80", "sm_90": "sm_90"}
+FLAGS = ("--fast-math", "--freeze-globals", "--drop-global-writes")
 TIMEOUT_S = 300
 
 
@@ -44,9 +45,9 @@ def compile_options(arguments: list[str]) -> list[str]:
     """Those words of a `heddle run` that `heddle compile` takes too."""
     options = []
     for word, following in zip(arguments, [*arguments[1:], ""]):
-        if word in ("--group", "-D", "-I"):
+        if word in ("--group", "-D", "-I", "--global"):
             options += [word, following]
-        elif word == "--fast-math" or word.startswith(("-O", "-D", "-I", "--group=")):
+        elif word in FLAGS or word.startswith(("-O", "-D", "-I", "--group=", "--global=")):
             options.append(word)
     return options
 
