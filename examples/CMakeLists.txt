@@ -1,6 +1,9 @@
 add_executable(heddle-example-saxpy saxpy_host.c)
 target_link_libraries(heddle-example-saxpy PRIVATE heddle heddle-strict)
 
+add_executable(heddle-example-intrinsics intrinsics_host.c)
+target_link_libraries(heddle-example-intrinsics PRIVATE heddle heddle-strict)
+
 find_package(CUDAToolkit QUIET)
 if(TARGET CUDA::cublas AND TARGET CUDA::cudart)
   add_executable(heddle-example-cublas cublas_host.c)

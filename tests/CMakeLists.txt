@@ -41,7 +41,7 @@ function(heddle_python_test folder name)
   set_tests_properties("${folder}/${name}" PROPERTIES ENVIRONMENT "HEDDLE_CLI=$<TARGET_FILE:heddle-cli>")
 endfunction()
 
-foreach(name usage run numbers npy compile cuda)
+foreach(name usage run numbers npy compile cuda intrinsics)
   heddle_python_test(cli ${name})
 endforeach()
 set_property(TEST cli/cuda APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
@@ -73,6 +73,13 @@ else()
 
   add_test(NAME examples/saxpy WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples" COMMAND heddle-example-saxpy)
   set_tests_properties(examples/saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^6 9 12\n$" ENVIRONMENT HEDDLE_DEVICE=cpu)
+  foreach(device cpu cuda)
+    add_test(NAME examples/intrinsics,${device} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples"
+      COMMAND heddle-example-intrinsics)
+    set_tests_properties(examples/intrinsics,${device} PROPERTIES ENVIRONMENT HEDDLE_DEVICE=${device}
+      PASS_REGULAR_EXPRESSION "^CRC-32C e3069283, e\\^9 8103\\.1\n$")
+  endforeach()
+  heddle_use_test_driver(examples/intrinsics,cuda)
   # These two verify their own results.
   if(TARGET heddle-demo)
     add_test(NAME examples/demo COMMAND heddle-demo)

@@ -155,6 +155,28 @@ static inline hd_status hd_context_get_desc(const hd_context *context, hd_contex
     return hd_context_get_desc_sized(context, desc, sizeof *desc);
 }
 
+/* ---- Custom intrinsics ---- */
+
+/* One implementation of a function that kernels call. Exactly one of `path` and `source` is set. */
+typedef struct hd_intrinsic_desc {
+    const char *name; /* of the function; that of a built-in, such as "expf", replaces it */
+    /* "cpu", "cuda", "opencl", "sim", or an architecture and those after it, such as "x86-64-v3" or "sm_80".
+     * NULL is the portable fallback. */
+    const char *target;
+    const char *path;   /* a C file that defines the function; it is read with each program that calls it */
+    const char *source; /* or such a file's text */
+    const char *source_name; /* what messages call that text */
+} hd_intrinsic_desc;
+
+/* Registers it for the programs that are made from source afterwards, and copies the strings. It does not
+ * block: what is wrong with the code, hd_program_create reports. HD_ERR_ARGUMENT if the name already has this
+ * target. */
+HD_API hd_status hd_context_add_intrinsic_sized(hd_context *context, const hd_intrinsic_desc *desc,
+                                                size_t desc_size);
+static inline hd_status hd_context_add_intrinsic(hd_context *context, const hd_intrinsic_desc *desc) {
+    return hd_context_add_intrinsic_sized(context, desc, sizeof *desc);
+}
+
 /* ---- Caches ---- */
 
 typedef enum hd_clear_scope {

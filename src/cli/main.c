@@ -16,6 +16,8 @@
     "  --freeze-globals      let kernels read mutable globals, which keep their initial values\n"            \
     "  --global NAME=VALUE   freeze one at this value: a number, a list or a .npy file; may repeat\n"        \
     "  --drop-global-writes  let kernels write mutable globals, to no effect\n"                              \
+    "  --intrinsic NAME[:TARGET]=FILE\n"                                                                     \
+    "                        FILE implements the function NAME, for one target or for all; may repeat\n"     \
     "  --verify              check the IR after every compiler pass\n"                                       \
     "  --name NAME           what messages call the program (default: FILE)\n"
 

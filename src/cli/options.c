@@ -29,6 +29,7 @@ enum {
     FLAG_GROUP,
     FLAG_IGNORE_ENVIRONMENT,
     FLAG_INLINE,
+    FLAG_INTRINSIC,
     FLAG_JSON,
     FLAG_KIND,
     FLAG_NAME,
@@ -72,6 +73,7 @@ static const struct {
     {{"global", required_argument, NULL, FLAG_GLOBAL}, WITH_SOURCE},
     {{"group", required_argument, NULL, FLAG_GROUP}, WITH_SOURCE},
     {{"inline", required_argument, NULL, FLAG_INLINE}, WITH_SOURCE},
+    {{"intrinsic", required_argument, NULL, FLAG_INTRINSIC}, WITH_SOURCE},
     {{"name", required_argument, NULL, FLAG_NAME}, WITH_SOURCE},
     {{"verify", no_argument, NULL, FLAG_VERIFY}, WITH_SOURCE},
     {{"device", required_argument, NULL, FLAG_DEVICE}, CLI_RUN},
@@ -170,6 +172,8 @@ static cli_status apply_setting(cli_options *options, int flag, const char *valu
         return append(&options->kinds, value);
     case FLAG_GLOBAL:
         return append(&options->globals, value);
+    case FLAG_INTRINSIC:
+        return append(&options->intrinsics, value);
     case FLAG_DROP_GLOBAL_WRITES:
         options->program.drop_global_writes = HD_ON;
         break;
@@ -288,10 +292,10 @@ cli_status cli_options_parse(cli_command command, int count, char **words, cli_o
 }
 
 void cli_options_free(cli_options *options) {
-    const cli_words lists[] = {options->operands,        options->defines, options->include_dirs,
-                               options->prints,          options->saves,   options->archs,
-                               options->specializations, options->kinds,   options->extra_devices,
-                               options->globals};
+    const cli_words lists[] = {options->operands,        options->defines,   options->include_dirs,
+                               options->prints,          options->saves,     options->archs,
+                               options->specializations, options->kinds,     options->extra_devices,
+                               options->globals,         options->intrinsics};
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         free(lists[i].items);
     *options = (cli_options){0};

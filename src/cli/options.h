@@ -21,6 +21,7 @@ typedef struct cli_words {
 typedef struct cli_options {
     cli_words operands; /* FILE, KERNEL, NAME=VALUE */
     cli_words defines, include_dirs, prints, saves, archs, specializations, kinds, extra_devices, globals;
+    cli_words intrinsics;
     const char *device, *emit, *output, *after, *depfile, *symbol;
     hd_dim range, group;
     uint64_t shared_bytes;

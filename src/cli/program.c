@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool names_a_file(const char *text) {
@@ -18,6 +19,29 @@ cli_status cli_read_array(const char *name, hd_type element, const char *text, c
     if (element.kind == HD_TYPE_NONE)
         array->element = hd_type_scalar(HD_TYPE_U8);
     return cli_array_parse(name, array, text);
+}
+
+/* `word` is NAME[:TARGET]=FILE. */
+static cli_status add_intrinsic(hd_context *context, const char *word) {
+    const char *equals = strchr(word, '=');
+    if (!equals)
+        return CLI_REFUSE("--intrinsic %s: expected NAME=FILE or NAME:TARGET=FILE", word);
+    char *name = strndup(word, (size_t)(equals - word));
+    if (!name)
+        return CLI_OUT_OF_MEMORY();
+    char *target = strchr(name, ':');
+    if (target)
+        *target++ = '\0';
+    const hd_status status = hd_context_add_intrinsic(
+        context, &(hd_intrinsic_desc){.name = name, .target = target, .path = equals + 1});
+    free(name);
+    return cli_from_descriptor(status);
+}
+
+static cli_status add_intrinsics(hd_context *context, cli_words words) {
+    for (size_t i = 0; i < words.count; i++)
+        CLI_TRY(add_intrinsic(context, words.items[i]));
+    return CLI_OK;
 }
 
 /* `word` is NAME=VALUE. */
@@ -41,27 +65,30 @@ static cli_status read_global(const hd_program *program, const char *word, cli_a
 
 /* The values take their types from the source, which is therefore parsed once without them. That is done in a
  * context of its own, which logs nothing. */
-static cli_status parse_quietly(const hd_context *context, const hd_program_desc *desc,
+static cli_status parse_quietly(const hd_context *context, cli_words intrinsics, const hd_program_desc *desc,
                                 hd_program **program) {
     hd_context_desc settings;
     hd_context *quiet;
     CLI_TRY_LIBRARY(hd_context_get_desc(context, &settings));
     settings.log = NULL;
     CLI_TRY_LIBRARY(hd_context_create(&settings, &quiet));
-    const hd_status status = hd_program_create(quiet, desc, program);
+    cli_status status = add_intrinsics(quiet, intrinsics);
+    if (status == CLI_OK)
+        status = cli_from_library(hd_program_create(quiet, desc, program));
     HD_RELEASE(quiet);
-    return cli_from_library(status);
+    return status;
 }
 
-static cli_status create_with_globals(hd_context *context, cli_words words, hd_program_desc desc,
+static cli_status create_with_globals(hd_context *context, const cli_options *options, hd_program_desc desc,
                                       hd_program **program) {
+    const cli_words words = options->globals;
     hd_arena arena = {0};
     hd_program *typed = NULL;
     cli_array *arrays = hd_arena_alloc(&arena, words.count, sizeof *arrays);
     hd_global_value *values = hd_arena_alloc(&arena, words.count, sizeof *values);
     cli_status status = CLI_OK;
     if (arrays && values)
-        status = parse_quietly(context, &desc, &typed);
+        status = parse_quietly(context, options->intrinsics, &desc, &typed);
     else
         status = CLI_OUT_OF_MEMORY();
     for (size_t i = 0; i < words.count && status == CLI_OK; i++)
@@ -82,8 +109,9 @@ cli_status cli_program_create(hd_context *context, const cli_options *options, h
     desc.path = options->operands.items[0];
     desc.defines = options->defines.items;
     desc.include_dirs = options->include_dirs.items;
+    CLI_TRY(add_intrinsics(context, options->intrinsics));
     if (options->globals.count > 0)
-        return create_with_globals(context, options->globals, desc, program);
+        return create_with_globals(context, options, desc, program);
     return cli_from_descriptor(hd_program_create(context, &desc, program));
 }
 

@@ -11,6 +11,7 @@ add_executable(heddle-compiler
   analysis/cfg.c analysis/distance.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
   front/c_types.c front/clang.c front/global_writes.c front/globals.c front/inputs.c
   front/marks.c front/parse.c front/signature.c front/validate.c
+  front/custom.c front/dispatch.c front/unit.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
   passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/cuts.c passes/faults.c passes/flatten.c
   passes/inline.c passes/lines.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c passes/target_tests.c

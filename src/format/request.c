@@ -13,6 +13,10 @@ void hd_code_parse_request(hd_codec *codec, hd_parse_request *request) {
         hd_code_text(codec, &request->values[i].name);
         hd_code_span(codec, &request->values[i].bytes);
     }
+    request->implementations = hd_code_array(codec, request->implementations, &request->implementation_count,
+                                             sizeof *request->implementations);
+    for (uint32_t i = 0; i < request->implementation_count; i++)
+        hd_code_implementation(codec, &request->implementations[i]);
 }
 
 void hd_code_module(hd_codec *codec, hd_module *module) {

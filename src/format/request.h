@@ -8,6 +8,7 @@
 
 #include "format/facts.h"
 #include "format/input.h"
+#include "format/intrinsic.h"
 
 /* Identifies the sources that both programs were built from. */
 extern const uint64_t hd_build_id;
@@ -48,6 +49,8 @@ typedef struct hd_parse_request {
     bool freezes_globals, drops_global_writes;
     uint32_t value_count;
     hd_supplied_value *values;
+    uint32_t implementation_count;
+    hd_implementation *implementations; /* of custom intrinsics */
 } hd_parse_request;
 
 /* A mutable global. */

@@ -25,6 +25,9 @@ static bool names_relative_path(const hd_parse_request *request) {
     for (uint32_t i = 0; i < request->include_dir_count; i++)
         if (request->include_dirs[i][0] != '/')
             return true;
+    for (uint32_t i = 0; i < request->implementation_count; i++)
+        if (!request->implementations[i].source && request->implementations[i].path[0] != '/')
+            return true;
     return !request->source && request->path[0] != '/';
 }
 

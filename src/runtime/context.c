@@ -15,6 +15,8 @@ static void destroy_context(hd_object *object) {
     hd_compiler_close(&context->compiler);
     hd_bytes_free(&context->listing);
     hd_arena_free(&context->listing_arena);
+    hd_bytes_free(&context->intrinsics);
+    hd_arena_free(&context->intrinsic_arena);
     hd_arena_free(&context->arena);
 }
 

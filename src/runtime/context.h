@@ -24,6 +24,8 @@ struct hd_context {
     hd_arena listing_arena;
     hd_bytes listing; /* of hd_device_info */
     bool is_listed;
+    hd_arena intrinsic_arena;
+    hd_bytes intrinsics;         /* of hd_implementation */
     struct hd_variants *kernels; /* those that are loaded, on any device */
 };
 

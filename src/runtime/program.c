@@ -7,6 +7,7 @@
 #include "runtime/bundled.h"
 #include "runtime/compile.h"
 #include "runtime/grid.h"
+#include "runtime/intrinsics.h"
 
 #include <string.h>
 
@@ -90,6 +91,7 @@ static hd_status parse(hd_program *program, const hd_program_desc *desc) {
                                 .freezes_globals = program->options.freeze_globals == HD_ON,
                                 .drops_global_writes = program->options.drop_global_writes == HD_ON};
     HD_TRY(supply_values(desc, &program->arena, &request));
+    HD_TRY(hd_list_intrinsics(program->context, &program->arena, &request));
     HD_TRY(hd_obtain_module(program, &request));
     if (*program->module.warnings)
         hd_log(&program->context->logger, HD_LOG_WARNING, "%s", program->module.warnings);

@@ -1,5 +1,5 @@
 /* Runs Clang. Every target starts from the same bitcode, made for nvptx64: that triple passes structs whole,
- * and lays them out as x86-64 does. */
+ * and lays them out as x86-64 does. Only a custom intrinsic for an x86-64 level is read with another. */
 #include "compiler/front/front.h"
 
 #include "base/io.h"
@@ -16,7 +16,7 @@ enum { SOURCE, LAYOUTS, MESSAGES, BITCODE, DEPENDENCIES, STREAM_COUNT };
 
 // clang-format off
 static const char *const fixed_arguments[] = {
-    HD_CLANG_PATH, "-cc1", "-triple", "nvptx64-nvidia-cuda", "-emit-llvm-bc", "-o", "/proc/self/fd/3",
+    HD_CLANG_PATH, "-cc1", "-o", "/proc/self/fd/3",
     "-fno-temp-file", "-disable-free", "-ferror-limit", "10", "-fmacro-backtrace-limit=1", "-fmessage-length=0",
     /* The language. */
     "-x", "c", "-std=gnu11", "-ffreestanding", "-fgnuc-version=4.2.1", "-fconvergent-functions",
@@ -53,10 +53,18 @@ text_list front_system_folders(compile_job *job) {
     return folders;
 }
 
-static const char *const *arguments_for(compile_job *job, const hd_parse_request *request) {
+static const char *const *arguments_for(compile_job *job, const hd_parse_request *request,
+                                        const char *processor, const char *action) {
     text_list all = {0};
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         LIST_PUSH(job, all, fixed_arguments[i]);
+    LIST_PUSH(job, all, action);
+    LIST_PUSH(job, all, "-triple");
+    LIST_PUSH(job, all, processor ? "x86_64-unknown-linux-gnu" : "nvptx64-nvidia-cuda");
+    if (processor) {
+        LIST_PUSH(job, all, "-target-cpu");
+        LIST_PUSH(job, all, processor);
+    }
     const text_list system_folders = front_system_folders(job);
     for (uint32_t i = 0; i < system_folders.count; i++) {
         LIST_PUSH(job, all, "-internal-isystem");
@@ -130,7 +138,8 @@ static const char *shortened(compile_job *job, hd_span messages) {
     return job_text(job, "%.*s", (int)length, (const char *)messages.data);
 }
 
-clang_output front_run_clang(compile_job *job, const hd_parse_request *request) {
+static clang_output translate(compile_job *job, const hd_parse_request *request, const char *processor,
+                              const char *action) {
     if (request->directory && chdir(request->directory) != 0)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "cannot enter %s: %s", request->directory, strerror(errno));
     if (!request->source)
@@ -142,7 +151,8 @@ clang_output front_run_clang(compile_job *job, const hd_parse_request *request) 
     hd_bytes outputs[STREAM_COUNT] = {0};
     int status = 0;
     const int64_t start_ns = hd_file_clock();
-    const int error = run(arguments_for(job, request), named_source(job, request), outputs, &status);
+    const int error =
+        run(arguments_for(job, request, processor, action), named_source(job, request), outputs, &status);
     const clang_output output = {job_adopt(job, &outputs[BITCODE]),
                                  shortened(job, job_adopt(job, &outputs[MESSAGES])),
                                  (const char *)job_adopt(job, &outputs[LAYOUTS]).data,
@@ -154,4 +164,12 @@ clang_output front_run_clang(compile_job *job, const hd_parse_request *request) 
     if (WEXITSTATUS(status) != 0)
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s", output.warnings);
     return output;
+}
+
+clang_output front_run_clang(compile_job *job, const hd_parse_request *request, const char *processor) {
+    return translate(job, request, processor, "-emit-llvm-bc");
+}
+
+void front_check_assembly(compile_job *job, const hd_parse_request *request, const char *processor) {
+    translate(job, request, processor, "-emit-obj");
 }

@@ -19,7 +19,10 @@ typedef struct clang_output {
     int64_t start_ns;           /* by hd_file_clock */
 } clang_output;
 
-clang_output front_run_clang(compile_job *job, const hd_parse_request *request);
+/* `processor` is NULL, or the x86-64 level for which to read the file as the host's C. */
+clang_output front_run_clang(compile_job *job, const hd_parse_request *request, const char *processor);
+/* Has Clang assemble such a file, since only its messages point into the source. */
+void front_check_assembly(compile_job *job, const hd_parse_request *request, const char *processor);
 
 /* Where the headers of Heddle and Clang are. Each ends in a slash. */
 text_list front_system_folders(compile_job *job);
@@ -32,6 +35,17 @@ typedef struct parse_inputs {
 
 parse_inputs front_find_inputs(compile_job *job, const hd_parse_request *request, const clang_output *parsed);
 
+/* Of all the files that have been loaded. */
+typedef struct parse_notes {
+    const char *warnings, *record_layouts;
+    LIST(hd_input) inputs;
+    bool is_repeatable;
+} parse_notes;
+
+/* Makes one file the job's module, and adds to the notes. */
+void front_load_unit(compile_job *job, const hd_parse_request *request, const char *processor,
+                     parse_notes *notes);
+
 typedef struct marked_kernel {
     LLVMValueRef function;
     value_list group_size; /* the arguments of HD_GROUP_SIZE */
@@ -42,6 +56,21 @@ typedef LIST(marked_kernel) kernel_list;
 
 /* Finds the kernels, in source order, and removes all marks from the module. */
 kernel_list front_take_marks(compile_job *job);
+
+/* Sends the calls of each custom intrinsic to its implementations. */
+void front_add_intrinsics(compile_job *job, const hd_parse_request *request, kernel_list kernels,
+                          parse_notes *notes);
+
+typedef struct target_function {
+    const char *target; /* as in hd_implementation */
+    LLVMValueRef function;
+} target_function;
+
+typedef LIST(target_function) target_function_list;
+
+/* Replaces the uses of `named`. The fallback may be `named` itself. */
+void front_dispatch(compile_job *job, LLVMValueRef named, target_function_list choices,
+                    LLVMValueRef fallback);
 
 /* Fills in the name, the parameters and the declared group, or the refusal. */
 void front_read_signature(compile_job *job, const marked_kernel *kernel, const char *record_layouts,

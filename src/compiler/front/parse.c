@@ -28,15 +28,10 @@ void front_parse(compile_job *job, hd_span message) {
     if (hd_codec_finish(&reader) != HD_CODEC_OK)
         job_fail(job, HD_MESSAGE_BAD_REQUEST, "the compiler cannot read the request");
 
-    clang_output parsed = front_run_clang(job, &request);
-    parse_inputs inputs = front_find_inputs(job, &request, &parsed);
-    /* Otherwise the cache could take what was made of a file for what its next version makes. */
-    if (inputs.is_unsettled) {
-        parsed = front_run_clang(job, &request);
-        inputs = front_find_inputs(job, &request, &parsed);
-    }
-    job_load_bitcode(job, parsed.bitcode);
+    parse_notes parsed = {.warnings = "", .record_layouts = "", .is_repeatable = true};
+    front_load_unit(job, &request, NULL, &parsed);
     const kernel_list kernels = front_take_marks(job);
+    front_add_intrinsics(job, &request, kernels, &parsed);
     const global_list globals = front_freeze_globals(job, &request, parsed.record_layouts);
     hd_module module = {.bitcode = write_bitcode(job),
                         .warnings = parsed.warnings,
@@ -44,9 +39,9 @@ void front_parse(compile_job *job, hd_span message) {
                         .kernels = NEW(job, hd_signature, kernels.count),
                         .global_count = globals.count,
                         .globals = globals.items,
-                        .input_count = inputs.list.count,
-                        .inputs = inputs.list.items,
-                        .is_repeatable = inputs.is_repeatable && !inputs.is_unsettled};
+                        .input_count = parsed.inputs.count,
+                        .inputs = parsed.inputs.items,
+                        .is_repeatable = parsed.is_repeatable};
 
     /* Only inlined code shows what a kernel reaches. The module keeps the code as it was written. */
     inline_root *roots = NEW(job, inline_root, kernels.count);

@@ -73,27 +73,36 @@ void intrinsic_describe_all(compile_job *job) {
     }
 }
 
-const char *math_function_of(LLVMValueRef value) {
-#define MATH_ROW(name, result, parameters) {#name, "llvm." #name, #parameters},
+static const char *math_function_named_by(LLVMValueRef function) {
+#define MATH_ROW(name, result, parameters) {#name, "llvm." #name ".", #parameters},
     static const struct {
         const char *name, *intrinsic, *parameters;
     } functions[] = {HD_MATH_FUNCTIONS_(MATH_ROW, T)};
 
-    LLVMValueRef callee = ir_callee(value);
-    if (!callee || !LLVMIsDeclaration(callee) || LLVMGetNumArgOperands(value) == 0)
+    if (!LLVMIsDeclaration(function) || LLVMCountParams(function) == 0)
         return NULL;
-    const bool is_float = ir_type_is(LLVMGetOperand(value, 0), LLVMFloatTypeKind);
-    if (!is_float && !ir_type_is(LLVMGetOperand(value, 0), LLVMDoubleTypeKind))
+    const bool is_float = ir_type_is(LLVMGetParam(function, 0), LLVMFloatTypeKind);
+    if (!is_float && !ir_type_is(LLVMGetParam(function, 0), LLVMDoubleTypeKind))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        const bool named = ir_name_starts(callee, functions[i].name) &&
-                           strcmp(ir_name(callee) + strlen(functions[i].name), is_float ? "f" : "") == 0;
-        if (!named && !ir_calls(value, functions[i].intrinsic))
+        const bool named = ir_name_starts(function, functions[i].name) &&
+                           strcmp(ir_name(function) + strlen(functions[i].name), is_float ? "f" : "") == 0;
+        if (!named && !ir_name_starts(function, functions[i].intrinsic))
             continue;
         unsigned count = 1;
         for (const char *at = functions[i].parameters; *at; at++)
             count += *at == ',';
-        return count == LLVMGetNumArgOperands(value) ? functions[i].name : NULL;
+        return count == LLVMCountParams(function) ? functions[i].name : NULL;
     }
     return NULL;
+}
+
+const char *math_function_of(LLVMValueRef value) {
+    LLVMValueRef callee = ir_callee(value);
+    const bool is_sound = callee && LLVMGetCalledFunctionType(value) == LLVMGlobalGetValueType(callee);
+    return is_sound ? math_function_named_by(callee) : NULL;
+}
+
+bool is_math_function(LLVMValueRef function) {
+    return math_function_named_by(function) != NULL;
 }

@@ -89,5 +89,6 @@ void intrinsic_describe_all(compile_job *job);
 /* If `value` calls a function of <heddle/math_functions.h>, or the LLVM intrinsic for one, on float or
  * double: its name without a suffix. Otherwise NULL. */
 const char *math_function_of(LLVMValueRef value);
+bool is_math_function(LLVMValueRef function);
 
 #endif

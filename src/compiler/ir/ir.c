@@ -54,7 +54,18 @@ bool ir_calls(LLVMValueRef value, const char *intrinsic) {
 
 bool ir_is_ptx(LLVMValueRef instruction) {
     LLVMValueRef called = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
-    return called && (LLVMIsAInlineAsm(called) || ir_name_starts(called, "llvm.nvvm."));
+    return called && !ir_is_x86(instruction) &&
+           (LLVMIsAInlineAsm(called) || ir_name_starts(called, "llvm.nvvm."));
+}
+
+bool ir_is_x86(LLVMValueRef instruction) {
+    static const char clobber[] = "~{dirflag}"; /* Clang adds it to all of this processor's assembly */
+    LLVMValueRef called = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+    if (!called || !LLVMIsAInlineAsm(called))
+        return called && ir_name_starts(called, "llvm.x86.");
+    size_t length = 0;
+    const char *constraints = LLVMGetInlineAsmConstraintString(called, &length);
+    return memmem(constraints, length, clobber, strlen(clobber)) != NULL;
 }
 
 LLVMValueRef ir_address(LLVMValueRef instruction) {

@@ -29,6 +29,8 @@ LLVMValueRef ir_callee(LLVMValueRef value);
 bool ir_calls(LLVMValueRef value, const char *intrinsic);
 /* Whether it is inline assembly, which Clang has read as PTX, or one of NVIDIA's intrinsics. */
 bool ir_is_ptx(LLVMValueRef instruction);
+/* The same for x86-64, which only a custom intrinsic can hold. */
+bool ir_is_x86(LLVMValueRef instruction);
 /* The address that a load, store or atomic touches, or NULL. */
 LLVMValueRef ir_address(LLVMValueRef instruction);
 /* The type that a load, store or atomic moves. */

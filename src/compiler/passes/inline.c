@@ -85,7 +85,7 @@ static uint32_t measure(call_walk *walk, LLVMValueRef function) {
     return size;
 }
 
-static void keep_only(compile_job *job, const inline_root *roots, uint32_t count) {
+void inline_keep_only(compile_job *job, const inline_root *roots, uint32_t count) {
     for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
          function = LLVMGetNextFunction(function))
         if (!LLVMIsDeclaration(function))
@@ -115,7 +115,7 @@ void inline_everything(compile_job *job, inline_root *roots, uint32_t count) {
         }
         if (round > 0 && !found_work)
             return;
-        keep_only(job, roots, count);
+        inline_keep_only(job, roots, count);
         /* None of these moves code, so what remains still has its own source position. */
         job_run_llvm(job, "globaldce,always-inline,globaldce,"
                           "function(lower-expect,sroa<modify-cfg>,instsimplify,sccp,lower-constant-"

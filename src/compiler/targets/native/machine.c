@@ -6,5 +6,6 @@ void native_create_machine(compile_job *job, const char *processor, const char *
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    LLVMInitializeX86AsmParser(); /* for inline assembly */
     job_create_machine(job, "x86_64-unknown-linux-gnu", processor, features, level);
 }

@@ -26,6 +26,11 @@ typedef enum hd_scope_ { HD_SCOPE_GROUP_, HD_SCOPE_DEVICE_, HD_SCOPE_SYSTEM_ } h
 typedef enum hd_attendance_ { HD_SOME_THREADS_, HD_ALL_THREADS_, HD_ALL_IN_FULL_WARPS_ } hd_attendance_;
 
 /* What hd_target() gives. The numbers never change. */
-typedef enum hd_target_kind { HD_TARGET_CPU = 1, HD_TARGET_CUDA = 2, HD_TARGET_OPENCL = 3 } hd_target_kind;
+typedef enum hd_target_kind {
+    HD_TARGET_CPU = 1,
+    HD_TARGET_CUDA = 2,
+    HD_TARGET_OPENCL = 3,
+    HD_TARGET_SIM = 4
+} hd_target_kind;
 
 #endif
