@@ -12,12 +12,13 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME libheddle1)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "libc6 (>= 2.35)") # for libmvec, which is opened at run time
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ocl-icd-libopencl1 | libopencl1")
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The library, which runs bundles of kernels with no compiler present.")
 
-# dpkg-shlibdeps sees neither Clang, which the compiler starts, nor the LLVM behind the compiler's run path.
+# dpkg-shlibdeps finds LLVM, but not Clang, which the compiler starts.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libheddle-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libheddle1 (= ${PROJECT_VERSION}), clang-19, libllvm19")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libheddle1 (= ${PROJECT_VERSION}), libc6-dev, clang-19")
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The compiler, the heddle command, the headers and the static library.")
 include(CPack)

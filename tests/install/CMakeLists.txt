@@ -8,4 +8,4 @@ foreach(name tree fetch packages)
 endforeach()
 # Both installing and packing write their lists into the build folder.
 set_tests_properties(install/tree install/packages PROPERTIES RESOURCE_LOCK install)
-set_tests_properties(install/packages PROPERTIES LABELS slow)
+set_tests_properties(install/fetch install/packages PROPERTIES LABELS slow)

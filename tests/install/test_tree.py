@@ -75,6 +75,6 @@ class Tree(Case):
         prefix = self.install("moved")
         page = self.start("groff", "-man", "-Tascii", "-ww", "-P-cbou", prefix / "share/man/man1/heddle.1")
         self.assertEqual((page.returncode, page.stderr), (0, ""))
-        for command in ("devices", "run", "compile"):
+        for command in ("devices", "run", "compile", "cache"):
             for flag in re.findall(r"--[a-z-]+", self.output(prefix / "bin/heddle", command, "--help")):
                 self.assertIn(flag, page.stdout)
