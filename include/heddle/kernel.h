@@ -70,7 +70,11 @@ HD_DECLARE_VIEWS_(bf16, hd_bf16);
 HD_DECLARE_VIEWS_(f32, float);
 HD_DECLARE_VIEWS_(f64, double);
 
-HD_INLINE_ void *hd_element_(const volatile void *origin, hd_dim stride, hd_dim at) {
+/* The last two are for the simulator, which checks each axis. */
+HD_INLINE_ void *hd_element_(const volatile void *origin, hd_dim stride, hd_dim at, const void *view,
+                             size_t bytes) {
+    (void)view;
+    (void)bytes;
     return (char *)origin + at.z * stride.z + at.y * stride.y + at.x * stride.x;
 }
 
@@ -84,7 +88,8 @@ HD_INLINE_ void *hd_element_(const volatile void *origin, hd_dim stride, hd_dim 
 #define HD_AT_(copy, view, ...)                                                                              \
     (*({                                                                                                     \
         HD_UNSEEN_ const __auto_type copy = (view);                                                          \
-        (__typeof__(copy.hd_origin))hd_element_(copy.hd_origin, copy.stride, __VA_ARGS__);                   \
+        (__typeof__(copy.hd_origin))hd_element_(copy.hd_origin, copy.stride, __VA_ARGS__, &copy,             \
+                                                sizeof *copy.hd_origin);                                     \
     }))
 
 /* ---- Shared memory ---- */

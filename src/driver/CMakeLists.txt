@@ -2,6 +2,8 @@ add_library(heddle-driver STATIC
   copy.c dispatch.c engines.c fault.c registry.c uuid.c
   host/code.c host/job.c host/memory.c host/pool.c host/queue.c host/tiles.c host/transfer.c
   cpu/code.c cpu/device.c cpu/launch.c
+  sim/accesses.c sim/calls.c sim/clocks.c sim/code.c sim/device.c sim/fences.c sim/groups.c sim/launch.c
+  sim/meetings.c sim/objects.c sim/print.c sim/report.c sim/settings.c sim/shadow.c sim/written.c
   cuda/api.c cuda/cards.c cuda/code.c cuda/context.c cuda/device.c cuda/faults.c cuda/launch.c cuda/memory.c
   cuda/mover.c cuda/queue.c cuda/transfer.c
   opencl/api.c opencl/batch.c opencl/code.c opencl/context.c opencl/device.c opencl/launch.c opencl/listing.c

@@ -141,6 +141,9 @@ typedef struct hd_driver {
     /* Whether `load` refuses an image that needs double, 64-bit atomics or more shared memory than the device
      * has, and names the line. */
     bool checks_needs;
+    /* Whether it runs a kernel as it was written: no fact is of use to it, and its reports quote the source.
+     */
+    bool runs_source;
 } hd_driver;
 
 /* Every kind, ended by NULL. The first runs on the host's processor and is always there. Of the others,

@@ -4,5 +4,7 @@
 #include "driver/cpu/device.h"
 #include "driver/cuda/device.h"
 #include "driver/opencl/device.h"
+#include "driver/sim/device.h"
 
-const hd_driver *const hd_drivers[] = {&hd_cpu_driver, &hd_cuda_driver, &hd_opencl_driver, NULL};
+const hd_driver *const hd_drivers[] = {&hd_cpu_driver, &hd_cuda_driver, &hd_opencl_driver, &hd_sim_driver,
+                                       NULL};

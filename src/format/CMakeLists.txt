@@ -9,6 +9,6 @@ add_custom_command(OUTPUT build_id.c
   VERBATIM)
 
 add_library(heddle-format STATIC build_id.c codec.c cpu_image.c image.c machine_code.c message.c opencl_image.c
-  ptx_image.c request.c signature.c)
+  ptx_image.c request.c signature.c sim_image.c)
 target_sources(heddle-format PRIVATE arch.c bundle.c facts.c input.c intrinsic.c seal.c)
 target_link_libraries(heddle-format PUBLIC heddle-base PRIVATE heddle-strict)

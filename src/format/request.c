@@ -45,6 +45,8 @@ void hd_code_build_request(hd_codec *codec, hd_build_request *request) {
     hd_code_bool(codec, &request->tune_for_host);
     hd_code_u32(codec, &request->level);
     hd_code_u32(codec, &request->debug);
+    hd_code_optional_text(codec, &request->path);
+    hd_code_optional_text(codec, &request->source);
     hd_code_optional_text(codec, &request->directory);
     hd_code_bool(codec, &request->fast_math);
     hd_code_bool(codec, &request->keeps_calls);

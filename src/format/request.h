@@ -83,11 +83,13 @@ typedef struct hd_build_request {
     hd_span bitcode;
     hd_signature kernel;
     hd_facts facts;
-    const char *arch;      /* "x86-64-v3", "sm_90" */
-    bool tune_for_host;    /* schedule for this processor; the instruction set is still `arch` */
-    uint32_t level;        /* 0 to 2 */
-    uint32_t debug;        /* an hd_debug_level */
-    const char *directory; /* with debug information: what the relative paths in it start from, or NULL */
+    const char *arch;   /* "x86-64-v3", "sm_90" */
+    bool tune_for_host; /* schedule for this processor; the instruction set is still `arch` */
+    uint32_t level;     /* 0 to 2 */
+    uint32_t debug;     /* an hd_debug_level */
+    /* With debug information, and for the simulator: what relative paths start from, or NULL. */
+    const char *directory;
+    const char *path, *source; /* for the simulator to quote, if the program was given as text; or NULL */
     bool fast_math;
     bool keeps_calls;       /* conservative inlining, on a target that has calls */
     bool verify;            /* run LLVM's verifier after every pass */

@@ -12,7 +12,8 @@ static hd_status open_offered(hd_device *device, const hd_offer *offer, const hd
     if (offer->info.unusable)
         return HD_FAIL(HD_ERR_NO_DEVICE, "%s cannot be used: %s", offer->info.selector, offer->info.unusable);
     device->driver = offer->driver;
-    device->without_facts = (offer->extra && !selector->facts ? offer->extra : selector)->facts == HD_OFF;
+    device->without_facts = offer->driver->runs_source ||
+                            (offer->extra && !selector->facts ? offer->extra : selector)->facts == HD_OFF;
     HD_TRY(hd_open_offer(offer, selector, &device->info, &device->handle));
     const hd_status status = hd_create_default_stream(device);
     if (status != HD_OK) {

@@ -81,6 +81,9 @@ static hd_status parse(hd_program *program, const hd_program_desc *desc) {
     program->options = program->context->options;
     HD_TRY(hd_apply_program_options(&program->options, desc));
     HD_TRY(note_directory(program));
+    program->source = desc->source ? hd_arena_print(&program->arena, "%s", desc->source) : NULL;
+    if (desc->source && !program->source)
+        return HD_FAIL_MEMORY("the program's text");
     hd_parse_request request = {.path = desc->path ? desc->path : program->name,
                                 .source = desc->source,
                                 .directory = program->directory,

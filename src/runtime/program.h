@@ -10,6 +10,7 @@ struct hd_program {
     hd_context *context;
     const char *name;
     const char *directory; /* that was current when it was made, or NULL */
+    const char *source;    /* if it was given as text */
     hd_compile_options options;
     const char *const *files, *const *archs; /* as in hd_program_info */
     const hd_bundle *bundle;                 /* or NULL */

@@ -67,6 +67,11 @@ static hd_status obtain(const hd_variants *variants, hd_variant *fresh) {
     request.arch = variants->device->info.arch;
     request.tune_for_host = true;
     request.output = HD_OUTPUT_IMAGE;
+    if (variants->device->driver->runs_source) {
+        request.directory = variants->program->directory;
+        request.path = variants->program->name;
+        request.source = variants->program->source;
+    }
     return hd_obtain_image(variants->program, &request, &fresh->held);
 }
 

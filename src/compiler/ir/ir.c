@@ -235,6 +235,30 @@ LLVMValueRef ir_load_at(compile_job *job, LLVMTypeRef type, LLVMValueRef pointer
     return LLVMBuildLoad2(job->builder, type, ir_offset(job, pointer, ir_int(job->i64, (int64_t)bytes)), "");
 }
 
+LLVMValueRef ir_place_shared(compile_job *job, LLVMValueRef constant, shared_placer *place, void *data) {
+    if (!ir_mentions_shared(constant))
+        return constant;
+    if (ir_is_shared_variable(constant))
+        return place(job, data, constant);
+    LLVMBuilderRef b = job->builder;
+    const unsigned count = ir_operand_count(constant);
+    const LLVMOpcode opcode = ir_opcode(constant);
+    LLVMValueRef *operands = NEW(job, LLVMValueRef, count), whole = LLVMGetPoison(LLVMTypeOf(constant));
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = ir_place_shared(job, LLVMGetOperand(constant, i), place, data);
+    if (opcode == LLVMGetElementPtr)
+        return LLVMBuildGEP2(b, LLVMGetGEPSourceElementType(constant), operands[0], operands + 1, count - 1,
+                             "");
+    if (LLVMIsAConstantExpr(constant))
+        return count == 1 ? LLVMBuildCast(b, opcode, operands[0], LLVMTypeOf(constant), "")
+                          : LLVMBuildBinOp(b, opcode, operands[0], operands[1], "");
+    for (unsigned i = 0; i < count; i++)
+        whole = ir_type_is(constant, LLVMVectorTypeKind)
+                    ? LLVMBuildInsertElement(b, whole, operands[i], ir_int(job->i32, i), "")
+                    : LLVMBuildInsertValue(b, whole, operands[i], i, "");
+    return whole;
+}
+
 LLVMValueRef ir_insert_copy(compile_job *job, LLVMValueRef instruction) {
     LLVMValueRef copy = LLVMInstructionClone(instruction);
     LLVMInsertIntoBuilderWithName(job->builder, copy, ir_name(instruction));

@@ -71,6 +71,9 @@ LLVMValueRef ir_variable(compile_job *job, LLVMTypeRef type, const char *name);
 LLVMValueRef ir_read(compile_job *job, LLVMValueRef variable);
 LLVMValueRef ir_offset(compile_job *job, LLVMValueRef pointer, LLVMValueRef bytes);
 LLVMValueRef ir_load_at(compile_job *job, LLVMTypeRef type, LLVMValueRef pointer, uint64_t bytes);
+/* Where shared variables have no fixed address, a constant that involves one becomes instructions. */
+typedef LLVMValueRef shared_placer(compile_job *job, void *data, LLVMValueRef variable);
+LLVMValueRef ir_place_shared(compile_job *job, LLVMValueRef constant, shared_placer *place, void *data);
 /* A copy of `instruction`, to be given new operands. */
 LLVMValueRef ir_insert_copy(compile_job *job, LLVMValueRef instruction);
 LLVMValueRef ir_call(compile_job *job, LLVMValueRef function, LLVMValueRef *arguments, unsigned count);

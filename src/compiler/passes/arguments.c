@@ -35,7 +35,7 @@ static LLVMValueRef copy_argument(compile_job *job, LLVMValueRef block, uint32_t
     return copy;
 }
 
-static LLVMValueRef read_argument(compile_job *job, LLVMValueRef block, LLVMValueRef kernel, uint32_t index) {
+LLVMValueRef read_argument(compile_job *job, LLVMValueRef block, LLVMValueRef kernel, uint32_t index) {
     LLVMAttributeRef by_value = by_value_attribute(kernel, index);
     if (by_value)
         return copy_argument(job, block, index, LLVMGetTypeAttributeValue(by_value));

@@ -38,7 +38,7 @@ static LLVMValueRef build_report(compile_job *job) {
     return site;
 }
 
-static const char *fault_of(LLVMValueRef instruction) {
+const char *fault_of(LLVMValueRef instruction) {
     if (ir_calls(instruction, "llvm.trap") || ir_calls(instruction, "llvm.debugtrap"))
         return "the kernel trapped";
     if (intrinsic_of(instruction) != INTRINSIC_FAULT)

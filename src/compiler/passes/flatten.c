@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* A target with no machine keeps the front end's layout. */
-static void retarget(compile_job *job) {
+void pass_retarget(compile_job *job) {
     LLVMSetModuleInlineAsm2(job->module, "", 0);
     if (!job->machine)
         return;
@@ -39,7 +38,7 @@ static void replace_uncalled_functions(compile_job *job) {
 }
 
 void pass_flatten(compile_job *job) {
-    retarget(job);
+    pass_retarget(job);
     inline_root root = {.function = job->thread};
     inline_everything(job, &root, 1);
     if (root.refusal)

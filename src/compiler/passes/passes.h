@@ -10,7 +10,10 @@
 /* For a target that can pass source positions on: keeps them if the request asks for debug information. */
 void pass_keep_lines(compile_job *job);
 
-/* Gives the module the job's target, and inlines everything into the kernel. */
+/* Gives the module the job's target. One with no machine keeps the front end's layout. */
+void pass_retarget(compile_job *job);
+
+/* Retargets, and inlines everything into the kernel. */
 void pass_flatten(compile_job *job);
 
 /* Resolves tests of the target, and refuses inline PTX on any but CUDA. Needs source positions. */
@@ -18,10 +21,14 @@ void pass_choose_target(compile_job *job, hd_target_kind kind, uint32_t version)
 
 /* Turns asserts and traps into a write to the fault record and a return. Needs source positions. */
 void pass_lower_faults(compile_job *job);
+/* The message of an assert or a trap; NULL for any other instruction. */
+const char *fault_of(LLVMValueRef instruction);
 
 /* Makes job->thread a function of the argument block, with what the facts say about arguments as constants.
  * Drops source positions, unless pass_keep_lines has kept them. */
 void pass_bind_arguments(compile_job *job);
+/* Builds what `kernel` takes as parameter `index`, from the argument block. */
+LLVMValueRef read_argument(compile_job *job, LLVMValueRef block, LLVMValueRef kernel, uint32_t index);
 
 /* The pointer or view parameter whose address `value` is, once arguments are bound; or NULL. */
 const hd_slot *parameter_in(compile_job *job, LLVMValueRef value);

@@ -3,10 +3,11 @@
 #include "compiler/targets/cpu/cpu.h"
 #include "compiler/targets/opencl/opencl.h"
 #include "compiler/targets/ptx/ptx.h"
+#include "compiler/targets/sim/sim.h"
 
 #include <string.h>
 
-static const compile_target *const targets[] = {&cpu_target, &ptx_target, &opencl_target};
+static const compile_target *const targets[] = {&cpu_target, &ptx_target, &opencl_target, &sim_target};
 
 static const compile_target *find_target(compile_job *job) {
     const char *known = "";

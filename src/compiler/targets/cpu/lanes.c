@@ -138,24 +138,9 @@ bool is_uniform(const emitter *e, LLVMValueRef value) {
     return shape_is_uniform(shape_of(e->shapes, value));
 }
 
-/* A shared variable lies in the worker's scratch, so a constant that involves one becomes instructions. */
-static LLVMValueRef place_constant(emitter *e, LLVMValueRef constant) {
-    if (ir_is_shared_variable(constant))
-        return shared_address(e, constant);
-    const unsigned count = ir_operand_count(constant);
-    const LLVMOpcode opcode = ir_opcode(constant);
-    LLVMValueRef *operands = NEW(e->job, LLVMValueRef, count), whole = LLVMGetPoison(LLVMTypeOf(constant));
-    for (unsigned i = 0; i < count; i++)
-        operands[i] = scalar_of(e, LLVMGetOperand(constant, i));
-    if (opcode == LLVMGetElementPtr)
-        return LLVMBuildGEP2(e->b, LLVMGetGEPSourceElementType(constant), operands[0], operands + 1,
-                             count - 1, "");
-    if (LLVMIsAConstantExpr(constant))
-        return count == 1 ? LLVMBuildCast(e->b, opcode, operands[0], LLVMTypeOf(constant), "")
-                          : LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
-    for (unsigned i = 0; i < count; i++)
-        whole = set_field(e, whole, i, operands[i]);
-    return whole;
+static LLVMValueRef place_variable(compile_job *job, void *e, LLVMValueRef variable) {
+    (void)job;
+    return shared_address(e, variable);
 }
 
 LLVMValueRef scalar_of(emitter *e, LLVMValueRef uniform) {
@@ -163,7 +148,7 @@ LLVMValueRef scalar_of(emitter *e, LLVMValueRef uniform) {
         return lanes_of(e, uniform)->base;
     if (LLVMIsAArgument(uniform))
         return e->arguments;
-    return ir_mentions_shared(uniform) ? place_constant(e, uniform) : uniform;
+    return ir_place_shared(e->job, uniform, place_variable, e);
 }
 
 LLVMValueRef vector_of(emitter *e, LLVMValueRef value) {
