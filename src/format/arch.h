@@ -17,6 +17,10 @@ uint32_t hd_arch_level(const char *arch);
 /* Whether a device of the first architecture runs code for the second. */
 bool hd_arch_runs(const char *device, const char *code);
 
+/* The newest version of the contract between a family's code and its driver, which is the one that the
+ * compiler writes. Zero for an unknown family. */
+uint32_t hd_arch_abi(const char *arch);
+
 bool hd_arch_is_ptx(const char *arch);
 
 extern const char hd_opencl_arch[];

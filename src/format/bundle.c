@@ -9,37 +9,56 @@
 /* No C file starts so, and a transfer as text spoils the first byte or the last. */
 static const char magic[] = "\x89HEDDLE\n";
 
+/* An option that the writer did not know, or a value that the reader does not, reads as the default. */
+static void code_option(hd_codec *codec, uint32_t *option, uint32_t usual, uint32_t last) {
+    if (hd_record_goes_on(codec))
+        hd_code_u32(codec, option);
+    if (*option == 0 || *option > last)
+        *option = usual;
+}
+
 static void code_options(hd_codec *codec, hd_compile_options *options) {
-#define CODE(name, type, usual, last)                                                                        \
-    hd_code_u32(codec, &options->name);                                                                      \
-    hd_code_require(codec, options->name >= 1 && options->name <= (last));
+    const hd_record record = hd_begin_record(codec);
+#define CODE(name, type, usual, last) code_option(codec, &options->name, usual, last);
     HD_COMPILE_OPTIONS(CODE)
 #undef CODE
+    hd_end_record(codec, record);
+}
+
+static void code_variant(hd_codec *codec, hd_bundle_variant *variant) {
+    const hd_record record = hd_begin_record(codec);
+    hd_code_facts(codec, &variant->facts);
+    hd_code_span(codec, &variant->image);
+    hd_end_record(codec, record);
 }
 
 static void code_variants(hd_codec *codec, hd_bundle_code *code) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_optional_text(codec, &code->refusal);
     code->variants = hd_code_array(codec, code->variants, &code->variant_count, sizeof *code->variants);
-    for (uint32_t i = 0; i < code->variant_count && codec->result == HD_CODEC_OK; i++) {
-        hd_code_facts(codec, &code->variants[i].facts);
-        hd_code_span(codec, &code->variants[i].image);
-    }
+    for (uint32_t i = 0; i < code->variant_count && codec->result == HD_CODEC_OK; i++)
+        code_variant(codec, &code->variants[i]);
     if (code->variant_count > 0)
         hd_code_require(codec,
                         hd_facts_cover(&(hd_facts){0}, &code->variants[code->variant_count - 1].facts));
     hd_code_require(codec, (code->variant_count == 0) == (code->refusal != NULL));
+    hd_end_record(codec, record);
 }
 
 static void code_target(hd_codec *codec, hd_bundle_target *target, uint32_t kernel_count) {
+    const hd_record record = hd_begin_record(codec);
     uint32_t count = kernel_count;
     hd_code_text(codec, &target->arch);
+    hd_code_u32(codec, &target->abi);
     target->kernels = hd_code_array(codec, target->kernels, &count, sizeof *target->kernels);
     hd_code_require(codec, count == kernel_count);
     for (uint32_t i = 0; i < count; i++)
         code_variants(codec, &target->kernels[i]);
+    hd_end_record(codec, record);
 }
 
 static void code_bundle(hd_codec *codec, hd_bundle *bundle) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_text(codec, &bundle->name);
     hd_code_text(codec, &bundle->writer);
     code_options(codec, &bundle->options);
@@ -49,7 +68,9 @@ static void code_bundle(hd_codec *codec, hd_bundle *bundle) {
     bundle->targets = hd_code_array(codec, bundle->targets, &bundle->target_count, sizeof *bundle->targets);
     for (uint32_t i = 0; i < bundle->target_count; i++)
         code_target(codec, &bundle->targets[i], bundle->kernel_count);
+    hd_code_u32(codec, &bundle->bitcode_abi);
     hd_code_span(codec, &bundle->bitcode);
+    hd_end_record(codec, record);
 }
 
 bool hd_looks_like_bundle(hd_span start) {

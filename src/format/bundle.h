@@ -24,6 +24,7 @@ typedef struct hd_bundle_code {
 
 typedef struct hd_bundle_target {
     const char *arch;
+    uint32_t abi;            /* see hd_arch_abi */
     hd_bundle_code *kernels; /* one for each of the bundle's */
 } hd_bundle_target;
 
@@ -35,6 +36,7 @@ typedef struct hd_bundle {
     uint32_t kernel_count, target_count;
     hd_signature *kernels;
     hd_bundle_target *targets;
+    uint32_t bitcode_abi;
     hd_span bitcode; /* may be empty */
 } hd_bundle;
 

@@ -112,3 +112,23 @@ void hd_code_texts(hd_codec *codec, const char ***values, uint32_t *count) {
     for (uint32_t i = 0; i < *count; i++)
         hd_code_text(codec, &texts[i]);
 }
+
+hd_record hd_begin_record(hd_codec *codec) {
+    hd_span fields = {0};
+    hd_code_span(codec, &fields);
+    const hd_record record = {codec->output ? codec->output->size : 0, codec->input};
+    codec->input = fields;
+    return record;
+}
+
+bool hd_record_goes_on(const hd_codec *codec) {
+    return codec->output || codec->input.size > 0;
+}
+
+void hd_end_record(hd_codec *codec, hd_record record) {
+    codec->input = record.after;
+    if (codec->output && !codec->output->failed) {
+        const uint64_t size = codec->output->size - record.start;
+        memcpy(codec->output->data + record.start - sizeof size, &size, sizeof size);
+    }
+}

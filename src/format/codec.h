@@ -37,4 +37,15 @@ void hd_code_texts(hd_codec *codec, const char ***values, uint32_t *count);
 /* Codes `*count`, and returns the array whose items the caller then codes: `items`, or a new one. */
 void *hd_code_array(hd_codec *codec, void *items, uint32_t *count, size_t item_size);
 
+/* A record that bundles store has its size in front, so that it can grow at its end: a reader passes over the
+ * fields that it does not know. One that is added after a release is coded only if `hd_record_goes_on`. */
+typedef struct hd_record {
+    size_t start;  /* when writing */
+    hd_span after; /* when reading */
+} hd_record;
+
+hd_record hd_begin_record(hd_codec *codec);
+bool hd_record_goes_on(const hd_codec *codec);
+void hd_end_record(hd_codec *codec, hd_record record);
+
 #endif

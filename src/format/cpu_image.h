@@ -5,6 +5,9 @@
 #include "format/image.h"
 #include "format/machine_code.h"
 
+/* Bundles keep such code for good. docs/bundles.md says which changes to this file need a new number. */
+enum { HD_CPU_ABI = 1 };
+
 enum {
     HD_CPU_SCRATCH_ALIGNMENT = 4096,
     HD_CPU_STACK_BYTES = 8 << 20, /* what the entry point may count on, with the C library calls it makes */

@@ -11,6 +11,7 @@ static void code_debug_object(hd_codec *codec, hd_debug_object *debug) {
 }
 
 void hd_code_machine_code(hd_codec *codec, hd_machine_code *code) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_span(codec, &code->text);
     hd_code_span(codec, &code->table);
     code->fixups = hd_code_array(codec, code->fixups, &code->fixup_count, sizeof *code->fixups);
@@ -22,4 +23,5 @@ void hd_code_machine_code(hd_codec *codec, hd_machine_code *code) {
     hd_code_u32(codec, &code->entry);
     hd_code_require(codec, code->entry < code->text.size);
     code_debug_object(codec, &code->debug);
+    hd_end_record(codec, record);
 }

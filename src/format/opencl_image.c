@@ -17,6 +17,7 @@ static void code_need(hd_codec *codec, hd_opencl_need *need) {
 }
 
 void hd_code_opencl_image(hd_codec *codec, hd_opencl_image *image) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_text(codec, &image->text);
     hd_code_text(codec, &image->entry);
     hd_code_bool(codec, &image->fast_math);
@@ -27,4 +28,5 @@ void hd_code_opencl_image(hd_codec *codec, hd_opencl_image *image) {
     image->needs = hd_code_array(codec, image->needs, &image->need_count, sizeof *image->needs);
     for (uint32_t i = 0; i < image->need_count; i++)
         code_need(codec, &image->needs[i]);
+    hd_end_record(codec, record);
 }

@@ -16,6 +16,9 @@
 
 #include "format/image.h"
 
+/* Bundles keep such code for good. docs/bundles.md says which changes to this file need a new number. */
+enum { HD_OPENCL_ABI = 1 };
+
 /* What a kernel may ask about its launch. */
 typedef struct hd_opencl_launch {
     hd_dim range;

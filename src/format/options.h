@@ -4,8 +4,8 @@
 
 #include <heddle/heddle.h>
 
-/* X(name, type, default, last value), in the order of a bundle. Each public struct that holds the options
- * has these fields. */
+/* X(name, type, default, last value), in the order of a bundle, so a new one goes last. Each public struct
+ * that holds the options has these fields. */
 #define HD_COMPILE_OPTIONS(X)                                                                                \
     X(optimization, hd_optimization, HD_OPTIMIZE_O2, HD_OPTIMIZE_O2)                                         \
     X(fast_math, hd_switch, HD_OFF, HD_OFF)                                                                  \

@@ -11,7 +11,9 @@ const hd_ptx_target *hd_ptx_target_for(uint32_t sm, uint32_t driver_version) {
 }
 
 void hd_code_ptx_image(hd_codec *codec, hd_ptx_image *image) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_text(codec, &image->text);
     hd_code_text(codec, &image->entry);
     hd_code_u32(codec, &image->moved_shared_bytes);
+    hd_end_record(codec, record);
 }

@@ -4,6 +4,9 @@
 
 #include "format/image.h"
 
+/* Bundles keep such code for good. docs/bundles.md says which changes to this file need a new number. */
+enum { HD_PTX_ABI = 1 };
+
 /* A target that the compiler writes PTX for. Later cards run it too. */
 typedef struct hd_ptx_target {
     uint32_t sm;             /* 86 for sm_86 */

@@ -22,7 +22,19 @@ static bool has_size_of_its_kind(const hd_slot *slot) {
     }
 }
 
+static void code_ref(hd_codec *codec, hd_ref_slot *ref, uint32_t struct_size) {
+    const hd_record record = hd_begin_record(codec);
+    hd_code_text(codec, &ref->path);
+    hd_code_u32(codec, &ref->offset);
+    hd_code_type(codec, &ref->element);
+    hd_code_text(codec, &ref->element_name);
+    hd_code_bool(codec, &ref->is_const);
+    hd_code_require(codec, ref->offset + sizeof(hd_packed_ref) <= struct_size);
+    hd_end_record(codec, record);
+}
+
 static void code_slot(hd_codec *codec, hd_slot *slot) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_text(codec, &slot->name);
     hd_code_u32(codec, &slot->kind);
     hd_code_u32(codec, &slot->offset);
@@ -36,17 +48,13 @@ static void code_slot(hd_codec *codec, hd_slot *slot) {
     hd_ref_slot *refs = hd_code_array(codec, slot->refs, &slot->ref_count, sizeof *refs);
     if (!codec->output)
         slot->refs = refs;
-    for (hd_ref_slot *ref = refs; ref != NULL && ref < refs + slot->ref_count; ref++) {
-        hd_code_text(codec, &ref->path);
-        hd_code_u32(codec, &ref->offset);
-        hd_code_type(codec, &ref->element);
-        hd_code_text(codec, &ref->element_name);
-        hd_code_bool(codec, &ref->is_const);
-        hd_code_require(codec, ref->offset + sizeof(hd_packed_ref) <= slot->size);
-    }
+    for (hd_ref_slot *ref = refs; ref != NULL && ref < refs + slot->ref_count; ref++)
+        code_ref(codec, ref, slot->size);
+    hd_end_record(codec, record);
 }
 
 void hd_code_signature(hd_codec *codec, hd_signature *signature) {
+    const hd_record record = hd_begin_record(codec);
     hd_code_text(codec, &signature->name);
     hd_code_optional_text(codec, &signature->refusal);
     hd_code_u32(codec, &signature->argument_bytes);
@@ -64,4 +72,5 @@ void hd_code_signature(hd_codec *codec, hd_signature *signature) {
     hd_code_optional_text(codec, &signature->group_reason);
     hd_code_u64(codec, &signature->shared_bytes);
     hd_code_bool(codec, &signature->prints);
+    hd_end_record(codec, record);
 }

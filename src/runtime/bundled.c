@@ -66,7 +66,8 @@ hd_status hd_open_bundle(hd_program *program, const hd_program_desc *desc) {
         return HD_FAIL_MEMORY("the bundle");
     HD_TRY(hd_bundle_read(hd_bytes_span(&program->bytes), &program->arena, bundle));
     program->bundle = bundle;
-    program->module = (hd_module){.bitcode = bundle->bitcode,
+    const bool knows_bitcode = bundle->bitcode_abi <= hd_arch_abi(hd_bitcode_arch);
+    program->module = (hd_module){.bitcode = knows_bitcode ? bundle->bitcode : (hd_span){0},
                                   .warnings = "",
                                   .kernel_count = bundle->kernel_count,
                                   .kernels = bundle->kernels};
@@ -84,19 +85,29 @@ static hd_status refuse_arch(const hd_program *program, const hd_device_info *de
     return HD_ERR_UNSUPPORTED;
 }
 
+static hd_status refuse_newer(const hd_program *program, const char *arch) {
+    return HD_FAIL(HD_ERR_UNSUPPORTED,
+                   "the bundle %s was made by Heddle %s, and its code for %s needs a newer library than %s",
+                   program->name, program->bundle->writer, arch, hd_version());
+}
+
 hd_status hd_find_bundled(const hd_program *program, const hd_signature *kernel, const hd_device_info *device,
                           const hd_bundle_code **code) {
     const hd_bundle *bundle = program->bundle;
     *code = NULL;
-    if (!bundle || (strcmp(device->arch, hd_bitcode_arch) == 0 && bundle->bitcode.size > 0))
+    if (!bundle)
         return HD_OK;
-    const char *best = NULL, *refusal = NULL;
+    if (strcmp(device->arch, hd_bitcode_arch) == 0 && bundle->bitcode.size > 0)
+        return program->module.bitcode.size > 0 ? HD_OK : refuse_newer(program, hd_bitcode_arch);
+    const char *best = NULL, *refusal = NULL, *newer = NULL;
     for (uint32_t i = 0; i < bundle->target_count; i++) {
         const hd_bundle_target *target = &bundle->targets[i];
         const hd_bundle_code *candidate = &target->kernels[kernel - bundle->kernels];
         if (!hd_arch_runs(device->arch, target->arch))
             continue;
-        if (candidate->refusal) {
+        if (target->abi > hd_arch_abi(target->arch)) {
+            newer = target->arch;
+        } else if (candidate->refusal) {
             refusal = candidate->refusal;
         } else if (!best || hd_arch_level(target->arch) > hd_arch_level(best)) {
             best = target->arch;
@@ -107,7 +118,7 @@ hd_status hd_find_bundled(const hd_program *program, const hd_signature *kernel,
         return HD_FAIL(HD_ERR_UNSUPPORTED, "the bundle %s leaves it out for %s: %s", program->name,
                        device->arch, refusal);
     if (!best)
-        return refuse_arch(program, device);
+        return newer ? refuse_newer(program, newer) : refuse_arch(program, device);
     hd_log(&program->context->logger, HD_LOG_INFO, "%s: kernel '%s' for %s: found in the bundle",
            program->name, kernel->name, best);
     return HD_OK;

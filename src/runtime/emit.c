@@ -64,7 +64,8 @@ static hd_status check_request(hd_emission *self) {
 
     const hd_module *module = &self->program->module;
     if (module->bitcode.size == 0)
-        return HD_FAIL(HD_ERR_UNSUPPORTED, "the bundle %s has no bitcode to compile, as it does not serve %s",
+        return HD_FAIL(HD_ERR_UNSUPPORTED,
+                       "the bundle %s has no bitcode that this library can compile; its %s part holds that",
                        self->program->name, hd_bitcode_arch);
     self->kernels = module->kernels;
     self->kernel_count = desc->kernel ? 1 : module->kernel_count;

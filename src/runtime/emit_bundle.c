@@ -1,6 +1,8 @@
 /* Compiler output for shipping. */
 #include "runtime/emit.h"
 
+#include "format/arch.h"
+
 /* Takes the tasks from `*next` on that have its kernel and architecture. */
 static hd_status gather_variants(hd_emission *emission, size_t *next, hd_bundle_code *code) {
     const hd_emit_task *first = &emission->tasks[*next];
@@ -43,9 +45,10 @@ static hd_status gather_targets(hd_emission *emission, hd_bundle *bundle) {
     if (!bundle->targets)
         return HD_FAIL_MEMORY("the bundle");
     for (uint32_t i = 0; i < bundle->target_count; i++) {
-        bundle->targets[i] =
-            (hd_bundle_target){emission->archs[i], hd_arena_alloc(&emission->arena, bundle->kernel_count,
-                                                                  sizeof(hd_bundle_code))};
+        bundle->targets[i] = (hd_bundle_target){
+            .arch = emission->archs[i],
+            .abi = hd_arch_abi(emission->archs[i]),
+            .kernels = hd_arena_alloc(&emission->arena, bundle->kernel_count, sizeof(hd_bundle_code))};
         if (!bundle->targets[i].kernels)
             return HD_FAIL_MEMORY("the bundle");
     }
@@ -66,6 +69,7 @@ hd_status hd_assemble_bundle(hd_emission *emission, hd_bytes *output) {
                         .kernel_count = emission->kernel_count,
                         .kernels = (hd_signature *)emission->kernels,
                         .target_count = emission->arch_count,
+                        .bitcode_abi = hd_arch_abi(hd_bitcode_arch),
                         .bitcode = emission->keeps_bitcode ? program->module.bitcode : (hd_span){0}};
     if (bundle.options.debug_info == HD_DEBUG_AUTO)
         bundle.options.debug_info = HD_DEBUG_OFF;
