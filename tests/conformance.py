@@ -15,6 +15,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,9 @@ from harness.tap import Outcome, Verdict
 
 SUITE = Path(__file__).with_suffix("")
 DIRECTIVE = re.compile(r"// (run|out|exit|err): ?(.*)")
+
+SOURCE_SWITCHES = ("-O", "-g", "--fast-math", "--freeze-globals", "--drop-global-writes", "--verify")
+SOURCE_SETTINGS = ("-D", "-I", "--global", "--inline", "--debug-info")
 
 # What each level adds, by the kernel's names. Heddle is not asked, so that a bug in it cannot skip a run.
 ISA_FLAGS = {
@@ -43,6 +47,20 @@ class Block:
     status: int = 0
     errs: list[str] = field(default_factory=list)
 
+    def split(self, switches: tuple[str, ...], settings: tuple[str, ...]) -> tuple[list[str], list[str]]:
+        """These flags with their values, and the other arguments."""
+        chosen: list[str] = []
+        others: list[str] = []
+        for previous, word in zip(["", *self.arguments], self.arguments):
+            (chosen if previous in settings or word.startswith(switches + settings) else others).append(word)
+        return chosen, others
+
+    def source_options(self) -> list[str]:
+        return self.split(SOURCE_SWITCHES, SOURCE_SETTINGS)[0]
+
+    def group_option(self) -> list[str]:
+        return self.split((), ("--group",))[0]
+
 
 @dataclass(frozen=True)
 class Runner:
@@ -50,19 +68,32 @@ class Runner:
     device: str
     options: list[str]
     timeout_s: float
+    bundle_arch: str | None
+
+    def commands(self, block: Block, bundle: str) -> list[list[str]]:
+        # A block's own options come last, so they win.
+        if not self.bundle_arch:
+            return [[self.heddle, "run", str(block.file), *self.options, *block.arguments, "--device", self.device]]
+        source_options, others = block.split(SOURCE_SWITCHES, SOURCE_SETTINGS)
+        return [[self.heddle, "compile", str(block.file), others[0], *self.options, *source_options,
+                 "--emit", "bundle", "--arch", self.bundle_arch, "-o", bundle],
+                [self.heddle, "run", bundle, *others, "--device", self.device]]
 
     def run(self, block: Block) -> Outcome:
-        # A block's own options come last, so they win.
-        command = [self.heddle, "run", str(block.file), *self.options, *block.arguments, "--device", self.device]
         name = f"{os.path.relpath(block.file)}:{block.line}"
-        try:
-            result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=self.timeout_s)
-            problem = compare(block, result)
-        except (OSError, subprocess.TimeoutExpired) as error:
-            problem = str(error)
+        with tempfile.TemporaryDirectory() as scratch:
+            commands = self.commands(block, f"{scratch}/case.hdb")
+            try:
+                problem = compare(block, self.run_until_one_fails(commands))
+            except (OSError, subprocess.TimeoutExpired) as error:
+                problem = str(error)
         if problem:
-            return Outcome(name, Verdict.FAILED, f"{shlex.join(command)}\n{problem}")
+            return Outcome(name, Verdict.FAILED, "\n".join([*map(shlex.join, commands), problem]))
         return Outcome(name, Verdict.PASSED)
+
+    def run_until_one_fails(self, commands: list[list[str]]) -> subprocess.CompletedProcess[bytes]:
+        result = subprocess.run(commands[0], stdin=subprocess.DEVNULL, capture_output=True, timeout=self.timeout_s)
+        return self.run_until_one_fails(commands[1:]) if result.returncode == 0 and commands[1:] else result
 
 
 def compare(block: Block, result: subprocess.CompletedProcess[bytes]) -> str | None:
@@ -130,12 +161,13 @@ def main() -> int:
     parser.add_argument("cases", type=Path, nargs="*", help="files or folders (default: run/ and refuse/)")
     parser.add_argument("--with", dest="options", metavar="OPTION", action="append", default=[],
                         help="give every run this option, as in --with=-O0")
+    parser.add_argument("--bundle", metavar="ARCH", help="run each case from a bundle for this architecture")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="cases to run at once")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="the limit for one case")
     parser.add_argument("--tap", action="store_true", help="report every case, in TAP")
     options = parser.parse_intermixed_args()
 
-    runner = Runner(options.heddle, options.device, options.options, options.timeout)
+    runner = Runner(options.heddle, options.device, options.options, options.timeout, options.bundle)
     outcomes = []
     for outcome in run_cases(runner, options.cases or [SUITE / "run", SUITE / "refuse"], options.jobs):
         outcomes.append(outcome)

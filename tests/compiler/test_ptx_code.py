@@ -1,5 +1,7 @@
 """What the PTX target makes of kernels. Results are the conformance suite's business; this is about form."""
 
+import re
+
 from cli.case import Case
 
 
@@ -25,3 +27,30 @@ class Unrolling(Case):
 
     def test_a_loop_with_a_barrier_stays_rolled(self):
         self.assertEqual(self.loads("for (int i = 0; i < n; i += hd_global_size().x) { sum += in[i]; hd_barrier(); }"), 1)
+
+
+class Inlining(Case):
+    def functions(self, body: str, *flags: str, mark: str = "") -> list[str]:
+        source = self.write("k.c", f"""#include <heddle/kernel.h>
+            #include <assert.h>
+            #define TEN(step) step step step step step step step step step step
+            static {mark} float helper(float x) {{ {body} return x; }}
+            HD_KERNEL void k(float *out) {{ out[0] = helper(out[1]) + helper(out[2]); }}""")
+        return re.findall(r"^\.func .*?(\S+)\($", self.output("compile", source, "--emit", "ptx", *flags), re.M)
+
+    LARGE = "TEN(TEN(x = x * x + 1;))"
+
+    def test_only_conservative_inlining_keeps_a_large_helper(self):
+        self.assertEqual(self.functions(self.LARGE), [])
+        self.assertEqual(self.functions(self.LARGE, "--inline", "conservative"), ["k$helper"])
+
+    def test_a_small_one_is_inlined_and_attributes_overrule_size(self):
+        flags = ["--inline", "conservative"]
+        self.assertEqual(self.functions("x *= x;", *flags), [])
+        self.assertEqual(self.functions("x *= x;", *flags, mark="__attribute__((noinline))"), ["k$helper"])
+        self.assertEqual(self.functions(self.LARGE, *flags, mark="inline __attribute__((always_inline))"), [])
+
+    def test_one_that_needs_its_kernel_is_inlined(self):
+        for need in ("hd_barrier();", "x = hd_warp_sum(x);", "assert(x > 0);", "x += hd_global_id().x;"):
+            with self.subTest(need=need):
+                self.assertEqual(self.functions(self.LARGE + need, "--inline", "conservative"), [])

@@ -21,7 +21,6 @@ from harness.tap import Outcome, Verdict
 
 # Heddle's target, and the card that ptxas assembles it for. CUDA 13 reads sm_70 PTX, but has dropped the card.
 CARDS = {"sm_70": "sm_80", "sm_80": "sm_80", "sm_90": "sm_90"}
-FLAGS = ("--fast-math", "--freeze-globals", "--drop-global-writes")
 TIMEOUT_S = 300
 
 
@@ -41,20 +40,9 @@ def find_ptxas() -> str | None:
     return shutil.which("ptxas") or shutil.which("ptxas", path="/usr/local/cuda/bin")
 
 
-def compile_options(arguments: list[str]) -> list[str]:
-    """Those words of a `heddle run` that `heddle compile` takes too."""
-    options = []
-    for word, following in zip(arguments, [*arguments[1:], ""]):
-        if word in ("--group", "-D", "-I", "--global"):
-            options += [word, following]
-        elif word in FLAGS or word.startswith(("-O", "-D", "-I", "--group=", "--global=")):
-            options.append(word)
-    return options
-
-
 def list_variants(shared_options: list[str]) -> list[Variant]:
     variants = (
-        Variant(file, block.arguments[0], (*shared_options, *compile_options(block.arguments)))
+        Variant(file, block.arguments[0], (*shared_options, *block.source_options(), *block.group_option()))
         for file in sorted((conformance.SUITE / "run").rglob("*.c"))
         for block in conformance.parse(file)
     )

@@ -310,9 +310,10 @@ shape_rule shape_rule_for(compile_job *job, const shape_analysis *analysis, LLVM
     const LLVMOpcode opcode = ir_opcode(instruction);
     /* Steps run one after another, so two of them can see different values of an atomic. */
     const bool changes = opcode == LLVMLoad && !ir_is_plain(instruction) && analysis->width == WHOLE_GROUP;
-    /* Assembly can read anything, the thread's position included. */
+    /* Assembly can read anything, the thread's position included. A helper may hold an atomic. */
     if (s.kind == SHAPE_VARYING || changes || ir_is_ptx(instruction) || ir_is_x86(instruction) ||
-        opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg || opcode == LLVMAlloca)
+        ir_calls_helper(instruction) || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
+        opcode == LLVMAlloca)
         return VARYING;
     return all_uniform ? rule(&s, RECIPE_SCALAR, 0, 0, result_zeros(&s)) : on_lines(job, &s);
 }

@@ -44,6 +44,10 @@ LLVMValueRef ir_callee(LLVMValueRef value) {
     return LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
 }
 
+bool ir_calls_helper(LLVMValueRef value) {
+    return ir_callee(value) && !LLVMIsDeclaration(ir_callee(value));
+}
+
 bool ir_calls(LLVMValueRef value, const char *intrinsic) {
     LLVMValueRef callee = ir_callee(value);
     if (!callee || !ir_name_starts(callee, intrinsic))
@@ -334,6 +338,11 @@ void ir_add_attributes(compile_job *job, LLVMValueRef function, LLVMAttributeInd
             ir_add_attribute(job, function, index, name, 0);
         names += length + (names[length] == ' ');
     }
+}
+
+bool ir_has_attribute(LLVMValueRef function, const char *name) {
+    const unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    return LLVMGetEnumAttributeAtIndex(function, ON_FUNCTION, kind) != NULL;
 }
 
 void ir_remove_attribute(LLVMValueRef function_or_call, LLVMAttributeIndex index, const char *name) {

@@ -25,6 +25,8 @@ LLVMOpcode ir_opcode(LLVMValueRef value);
 unsigned ir_operand_count(LLVMValueRef value);
 /* The function that `value` calls directly, or NULL. */
 LLVMValueRef ir_callee(LLVMValueRef value);
+/* Whether `value` calls a function that has a body. */
+bool ir_calls_helper(LLVMValueRef value);
 /* Whether `value` calls this LLVM intrinsic, in any of its overloads. */
 bool ir_calls(LLVMValueRef value, const char *intrinsic);
 /* Whether it is inline assembly, which Clang has read as PTX, or one of NVIDIA's intrinsics. */
@@ -94,6 +96,7 @@ LLVMValueRef ir_split_before(compile_job *job, LLVMValueRef instruction);
 void ir_add_attributes(compile_job *job, LLVMValueRef function, LLVMAttributeIndex index, const char *names);
 void ir_add_attribute(compile_job *job, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                       uint64_t value);
+bool ir_has_attribute(LLVMValueRef function, const char *name);
 void ir_remove_attribute(LLVMValueRef function_or_call, LLVMAttributeIndex index, const char *name);
 /* Tells LLVM that a parameter points to bytes that can always be read and never change. */
 void ir_describe_constant_block(compile_job *job, LLVMValueRef function, unsigned parameter, uint64_t size,

@@ -27,7 +27,8 @@ static bool is_called(compile_job *job, LLVMValueRef function) {
 static void replace_uncalled_functions(compile_job *job) {
     for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
          function = LLVMGetNextFunction(function)) {
-        if (!LLVMGetFirstUse(function) || (LLVMIsDeclaration(function) && is_called(job, function)))
+        if (!LLVMGetFirstUse(function) || inline_is_kept(function) ||
+            (LLVMIsDeclaration(function) && is_called(job, function)))
             continue;
         LLVMValueRef stand_in = LLVMAddGlobal(job->module, job->i8, "function");
         LLVMSetInitializer(stand_in, ir_int(job->i8, 0));

@@ -8,6 +8,20 @@
 
 enum { MOST_INSTRUCTIONS = 2000000, DEEPEST_CALL = 256, MOST_ROUNDS = 64 };
 
+static const char kept_mark[] = "heddle-kept";
+
+void inline_keep(compile_job *job, LLVMValueRef function) {
+    ir_force_inlining(job, function); /* for the attributes that it removes */
+    ir_remove_attribute(function, ON_FUNCTION, "alwaysinline");
+    ir_add_attributes(job, function, ON_FUNCTION, "noinline");
+    LLVMAddAttributeAtIndex(function, ON_FUNCTION,
+                            LLVMCreateStringAttribute(job->context, kept_mark, sizeof kept_mark - 1, "", 0));
+}
+
+bool inline_is_kept(LLVMValueRef function) {
+    return LLVMGetStringAttributeAtIndex(function, ON_FUNCTION, kept_mark, sizeof kept_mark - 1) != NULL;
+}
+
 typedef struct call_walk {
     compile_job *job;
     index_map sizes;  /* of the functions that can be inlined, once their own calls are */
@@ -68,7 +82,7 @@ static uint32_t measure(call_walk *walk, LLVMValueRef function) {
             refuse(walk, at, problem);
             break;
         }
-        walk->found_work = true;
+        walk->found_work |= !inline_is_kept(callee);
         ir_remove_attribute(at, ON_FUNCTION, "noinline");
         LIST_PUSH(job, walk->calls, at);
         size += measure(walk, callee);
@@ -79,7 +93,8 @@ static uint32_t measure(call_walk *walk, LLVMValueRef function) {
                             MOST_INSTRUCTIONS));
     }
     if (!walk->refusal) {
-        ir_force_inlining(job, function);
+        if (!inline_is_kept(function))
+            ir_force_inlining(job, function);
         map_set(job, &walk->sizes, function, size);
     }
     return size;

@@ -16,4 +16,8 @@ void inline_keep_only(compile_job *job, const inline_root *roots, uint32_t count
  * their variables, and removes what they do not use. Calls through other pointers remain. */
 void inline_everything(compile_job *job, inline_root *roots, uint32_t count);
 
+/* Makes a function the exception: what it calls is inlined into it, and it stays. It must only be called. */
+void inline_keep(compile_job *job, LLVMValueRef function);
+bool inline_is_kept(LLVMValueRef function);
+
 #endif

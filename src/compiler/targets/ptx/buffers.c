@@ -8,7 +8,7 @@
 static bool leaves_const_alone(compile_job *job, value_list body) {
     for (uint32_t i = 0; i < body.count; i++) {
         LLVMValueRef at = body.items[i];
-        if (LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at)))
+        if (ir_calls_helper(at) || (LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at))))
             return false;
         LLVMValueRef place = LLVMIsAMemIntrinsic(at) ? LLVMGetOperand(at, 0)
                              : LLVMIsALoadInst(at)   ? NULL

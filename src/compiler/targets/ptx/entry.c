@@ -85,11 +85,18 @@ void ptx_build_entry(compile_job *job) {
 }
 
 /* With the kernel's name in front, the texts of several kernels can form one module. */
+static void name_after_kernel(compile_job *job, LLVMValueRef global) {
+    const char *name = ptx_name(job, job_text(job, "%s.%s", job->request->kernel.name, ir_name(global)));
+    LLVMSetValueName2(global, name, strlen(name));
+}
+
 void ptx_name_globals(compile_job *job) {
-    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
-        const char *name = ptx_name(job, job_text(job, "%s.%s", job->request->kernel.name, ir_name(global)));
-        LLVMSetValueName2(global, name, strlen(name));
-    }
+    for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global))
+        name_after_kernel(job, global);
+    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
+         function = LLVMGetNextFunction(function))
+        if (function != job->thread && !LLVMIsDeclaration(function))
+            name_after_kernel(job, function);
 }
 
 /* ---- Positions ---- */

@@ -1,6 +1,8 @@
 /* What PTX has no instruction for comes from the library that the build makes of src/device/cuda. */
 #include "compiler/targets/ptx/ptx.h"
 
+#include "compiler/passes/inline.h"
+
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <string.h>
@@ -169,7 +171,7 @@ void ptx_link_library(compile_job *job) {
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "internal error: the CUDA library cannot be linked");
     for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
          function = LLVMGetNextFunction(function)) {
-        if (LLVMIsDeclaration(function) || function == job->thread)
+        if (LLVMIsDeclaration(function) || function == job->thread || inline_is_kept(function))
             continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
         ir_force_inlining(job, function);

@@ -71,20 +71,32 @@ static hd_span make_code(compile_job *job) {
     return job_adopt(job, &code);
 }
 
+/* These passes also serve the helpers that stay functions. */
+#define DEFINE_EVERYWHERE(name, run)                                                                         \
+    static void name(compile_job *job) {                                                                     \
+        ptx_run_everywhere(job, run);                                                                        \
+    }
+DEFINE_EVERYWHERE(choose_targets, choose_target)
+DEFINE_EVERYWHERE(recognize_math, pass_recognize_math)
+DEFINE_EVERYWHERE(allow_fast_math, pass_fast_math)
+DEFINE_EVERYWHERE(lower_synchronization, ptx_lower_synchronization)
+DEFINE_EVERYWHERE(lower_calls, ptx_lower_calls)
+
 /* Address spaces are inferred before the optimizer can merge pointers of different ones. */
 // clang-format off
 static const pass passes[] = {
+    {"helpers",      0, ptx_keep_helpers,          NULL},
     {"flatten",      0, pass_flatten,              NULL},
-    {"target",       0, choose_target,             NULL},
+    {"target",       0, choose_targets,            NULL},
     {"faults",       0, pass_lower_faults,         NULL},
-    {"math",         0, pass_recognize_math,       NULL},
-    {"fast-math",    0, pass_fast_math,            NULL},
+    {"math",         0, recognize_math,            NULL},
+    {"fast-math",    0, allow_fast_math,           NULL},
     {"arguments",    0, pass_bind_arguments,       "always-inline,globaldce,function(sroa<modify-cfg>,scalarizer)"},
     {"combine",      0, NULL,                      "function(early-cse," PASS_COMBINE ",sroa<modify-cfg>," CFG_CANONICAL_FORM ")"},
     {"alias-scopes", 1, pass_alias_scopes,         NULL},
     {"buffers",      1, ptx_describe_buffers,      NULL},
-    {"synchronize",  0, ptx_lower_synchronization, NULL},
-    {"calls",        0, ptx_lower_calls,           NULL},
+    {"synchronize",  0, lower_synchronization,     NULL},
+    {"calls",        0, lower_calls,               NULL},
     {"library",      0, ptx_link_library,          NULL},
     {"entry",        0, ptx_build_entry,           "always-inline,globaldce,function(sroa<modify-cfg>,early-cse,simplifycfg)"},
     {"shared",       0, ptx_place_shared,          "function(infer-address-spaces)"},

@@ -17,6 +17,11 @@ typedef struct ptx_state {
     hd_ptx_image image;
 } ptx_state;
 
+/* For conservative inlining: chooses the helpers that stay functions. It comes before pass_flatten. */
+void ptx_keep_helpers(compile_job *job);
+/* Runs a pass on the kernel and on each of those helpers, which takes its turn as job->thread. */
+void ptx_run_everywhere(compile_job *job, void (*run)(compile_job *job));
+
 /* Turns barriers, collectives, fences and ordered atomics into what PTX has. Needs CFG_CANONICAL_FORM. */
 void ptx_lower_synchronization(compile_job *job);
 /* Marks what the facts say of buffers: their alignment, and which are read-only. */

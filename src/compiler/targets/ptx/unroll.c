@@ -5,8 +5,6 @@
 
 #include "compiler/passes/passes.h"
 
-#include <string.h>
-
 enum { ROUNDS = 4, MOST_INSTRUCTIONS = 40 };
 
 static bool is_in(LLVMValueRef value, LLVMBasicBlockRef block) {
@@ -39,10 +37,8 @@ static bool runs_to_a_bound(LLVMValueRef branch, LLVMBasicBlockRef block) {
 
 /* Threads must meet at the same copy of a barrier or a shuffle, and inline assembly may be either. */
 static bool is_arithmetic(LLVMValueRef call) {
-    const unsigned convergent = LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
     LLVMValueRef callee = ir_callee(call);
-    return callee && LLVMGetIntrinsicID(callee) &&
-           !LLVMGetEnumAttributeAtIndex(callee, ON_FUNCTION, convergent);
+    return callee && LLVMGetIntrinsicID(callee) && !ir_has_attribute(callee, "convergent");
 }
 
 static bool is_short_and_loads(LLVMBasicBlockRef loop) {
