@@ -123,6 +123,8 @@ typedef struct hd_driver {
 
     /* The rest may be NULL. */
 
+    /* False if `list` would find no GPU, where that is far cheaper to tell. */
+    bool (*may_have_gpu)(void);
     /* Fails if the device is lost, at next to no cost. */
     hd_status (*check)(void *device);
     /* Without this, every pointer is HD_MEMORY_HOST. */

@@ -27,14 +27,15 @@ static bool is_candidate(const hd_offer *offer, const hd_selector *selector) {
     return !offer->is_left_out && hd_selector_admits(selector, &offer->info);
 }
 
-/* The first usable candidate, or else the first, or NULL. */
-static const hd_offer *choose(hd_offers offers, const hd_selector *selector) {
+/* The index of the first usable candidate, or else of the first, or else the count. */
+static uint32_t choose(hd_offers offers, const hd_selector *selector) {
     /* Why the only device is unusable says more than that it is another one. */
-    const hd_offer *chosen = offers.count == 1 && offers.items[0].info.unusable ? offers.items : NULL;
+    uint32_t chosen = offers.count == 1 && offers.items[0].info.unusable ? 0 : offers.count;
     for (uint32_t i = 0; i < offers.count; i++)
         if (is_candidate(&offers.items[i], selector) &&
-            (!chosen || (chosen->info.unusable && !offers.items[i].info.unusable)))
-            chosen = &offers.items[i];
+            (chosen == offers.count ||
+             (offers.items[chosen].info.unusable && !offers.items[i].info.unusable)))
+            chosen = i;
     return chosen;
 }
 
@@ -55,21 +56,21 @@ static hd_status explain_absence(const char *kind, hd_offers offers, const hd_se
 static hd_status open_fallback(hd_device *device, const hd_selector *selector) {
     hd_offers offers;
     HD_TRY(hd_list_fallback(&device->arena, &offers));
-    const hd_offer *chosen = choose(offers, selector);
-    if (!chosen)
+    const uint32_t chosen = choose(offers, selector);
+    if (chosen == offers.count)
         return explain_absence(hd_drivers[0]->kind, offers, selector);
     hd_log(&hd_device_context(device)->logger, HD_LOG_NOTICE, "no other device is left, so %s is used",
-           chosen->info.selector);
-    return open_offered(device, chosen, selector);
+           offers.items[chosen].info.selector);
+    return open_offered(device, &offers.items[chosen], selector);
 }
 
 static hd_status open_of_kind(hd_device *device, const hd_driver *driver, const hd_selector *selector) {
     const hd_context *context = hd_device_context(device);
     hd_offers offers;
     HD_TRY(hd_list_kind(context, driver, &device->arena, &offers));
-    const hd_offer *chosen = choose(offers, selector);
-    if (chosen)
-        return open_offered(device, chosen, selector);
+    const uint32_t chosen = choose(offers, selector);
+    if (chosen < offers.count)
+        return open_offered(device, &offers.items[chosen], selector);
     bool needs_fallback = false;
     if (driver == hd_drivers[0])
         HD_TRY(hd_needs_fallback(context, &device->arena, &needs_fallback));
@@ -84,6 +85,8 @@ static hd_status open_first(hd_device *device, const hd_selector *selector, bool
     const bool names_one = selector->uuid || selector->luid;
     *is_settled = true;
     for (const hd_driver *const *driver = hd_drivers + wants_gpu; *driver; driver++) {
+        if (wants_gpu && !names_one && (*driver)->may_have_gpu && !(*driver)->may_have_gpu())
+            continue;
         hd_offers offers;
         HD_TRY(hd_list_kind(context, *driver, &device->arena, &offers));
         for (uint32_t i = 0; i < offers.count; i++) {

@@ -1,11 +1,27 @@
 #include "driver/opencl/device.h"
 
+#include "base/environment.h"
+#include "base/files.h"
 #include "driver/interop.h"
 #include "driver/opencl/code.h"
 #include "driver/opencl/launch.h"
 #include "driver/opencl/memory.h"
 #include "driver/opencl/queue.h"
 #include "driver/opencl/transfer.h"
+
+/* Asking the loader starts every runtime, and one for the processor takes tens of milliseconds and megabytes.
+ * A GPU's runtime needs one of these device files, unless it is an unusual one that the user points to. */
+static bool may_have_gpu(void) {
+    static const char *const files[] = {"/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"};
+    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        if (hd_stat_file(files[i], &(hd_file_status){0}) == 0)
+            return true;
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        if (hd_environment_variable(variables[i]))
+            return true;
+    return false;
+}
 
 static cl_device_id device_handle(void *device) {
     return ((hd_opencl_device *)device)->traits.id;
@@ -42,6 +58,7 @@ const hd_driver hd_opencl_driver = {
     .take_fault = hd_opencl_queue_take_fault,
     .elapsed = hd_opencl_marker_elapsed,
     .free_marker = hd_opencl_marker_free,
+    .may_have_gpu = may_have_gpu,
     .check = hd_opencl_check,
     .can_copy = hd_opencl_can_copy,
     .measure = hd_opencl_measure,
