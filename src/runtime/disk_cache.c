@@ -132,7 +132,10 @@ static int take_inventory(const hd_disk_cache *cache, inventory *all) {
 }
 
 static hd_status explain(const hd_disk_cache *cache, int error, const char *action) {
-    return error ? HD_BLAME(HD_FAIL_SYSTEM(error, action), "%s", cache->folder) : HD_OK;
+    if (!error)
+        return HD_OK;
+    const hd_status status = HD_FAIL_SYSTEM(error, action);
+    return HD_BLAME(status, "%s", cache->folder);
 }
 
 hd_status hd_disk_cache_measure(const hd_disk_cache *cache, hd_cache_info *info) {

@@ -21,7 +21,8 @@ function(heddle_host_test name source)
   add_test(NAME host/${name} COMMAND host-${name})
 endfunction()
 
-foreach(name compiler cpu devices intrinsics launches lifetime memory programs shortage streams transfers views)
+foreach(name bundles caches compiler contexts cpu devices intrinsics launches lifetime memory programs shortage
+    streams transfers views)
   heddle_host_test(${name} test_${name}.c host-support)
 endforeach()
 set_target_properties(host-fake-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -30,7 +31,9 @@ target_compile_definitions(host-compiler PRIVATE "FAKE_COMPILER=\"$<TARGET_FILE:
   "REAL_COMPILER=\"$<TARGET_FILE_DIR:heddle>/heddle-compiler\"")
 target_compile_definitions(host-devices PRIVATE "PROJECT_VERSION=\"${PROJECT_VERSION}\"")
 
-foreach(name devices intrinsics launches lifetime memory shortage streams transfers views)
+target_link_libraries(host-bundles PRIVATE heddle-format)
+
+foreach(name bundles caches devices intrinsics launches lifetime memory shortage streams transfers views)
   add_test(NAME host/${name},cuda COMMAND host-${name})
   heddle_use_test_driver(host/${name},cuda)
 endforeach()

@@ -28,6 +28,15 @@ static int become_real(char **arguments) {
     return real ? execv(real, arguments) : EXIT_FAILURE;
 }
 
+/* Adds a byte to the file, and waits for a second. */
+static int await_partner(const char *file) {
+    uint64_t size = 0;
+    int error = hd_lengthen_file(file, 1, &size);
+    while (!error && size < 2)
+        error = usleep(1000) || hd_lengthen_file(file, 0, &size);
+    return error;
+}
+
 static int go_wrong(void) {
     hd_message_header header = {HD_MESSAGE_MAGIC, HD_MESSAGE_MODULE, hd_build_id, 0};
     if (mode_is("crash")) {
@@ -53,12 +62,14 @@ int main(int count, char **arguments) {
     (void)count;
     if (mode_is("real"))
         return become_real(arguments);
-    /* These two wait on, or leave behind, the file that the variable names. */
+    /* These wait on, or leave behind, the file that the variable names. */
     const char *file = getenv("FAKE_COMPILER_FILE");
     if (file && mode_is("gone once"))
         return open(file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) >= 0 ? 0 : become_real(arguments);
     if (file && mode_is("slow"))
         return hd_read_file(file, 1, &(hd_bytes){0}) || become_real(arguments);
+    if (file && mode_is("paired"))
+        return await_partner(file) || become_real(arguments);
 
     hd_message_header header;
     hd_bytes request = {0};

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <pthread.h>
 #include <unistd.h>
 
 hd_context *context;
@@ -19,6 +20,7 @@ static struct fixture {
     } variables[16];
     size_t variable_count;
     hd_arena texts;
+    hd_bytes log;
     char *folder;
     int original_output;
     uint64_t random;
@@ -124,6 +126,7 @@ int tear_down(void **state) {
         apply_variable(fixture.variables[i].name, fixture.variables[i].value);
     const int status = fixture.folder ? nftw(fixture.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) : 0;
     hd_arena_free(&fixture.texts);
+    hd_bytes_free(&fixture.log);
     /* So that the leak checker finds no stale pointer to what the library failed to free. */
     fixture = (struct fixture){0};
     context = NULL, device = NULL, stream = NULL;
@@ -135,10 +138,20 @@ void *keep(void *object) {
     return fixture.kept[fixture.kept_count++] = object;
 }
 
-hd_device *open_device(const char *selector) {
+hd_context *new_context(hd_context_desc desc) {
+    hd_context *made = NULL;
+    assert_ok(hd_context_create(&desc, &made));
+    return keep(made);
+}
+
+hd_device *open_in(hd_context *owner, const char *selector) {
     hd_device *opened = NULL;
-    assert_ok(hd_device_open(context, selector, &opened));
+    assert_ok(hd_device_open(owner, selector, &opened));
     return keep(opened);
+}
+
+hd_device *open_device(const char *selector) {
+    return open_in(context, selector);
 }
 
 hd_stream *new_stream(hd_device *owner) {
@@ -153,24 +166,29 @@ hd_event *record(hd_stream *on) {
     return keep(event);
 }
 
-static hd_program *program_from(const hd_program_desc *desc) {
+hd_program *program_in(hd_context *owner, hd_program_desc desc) {
     hd_program *program = NULL;
-    assert_ok(hd_program_create(context, desc, &program));
+    assert_ok(hd_program_create(owner, &desc, &program));
     return keep(program);
 }
 
 hd_program *program_from_source(const char *source) {
-    return program_from(&(hd_program_desc){.source = source});
+    return program_in(context, (hd_program_desc){.source = source});
 }
 
 hd_program *program_from_file(const char *file) {
-    return program_from(&(hd_program_desc){.path = hd_arena_print(&fixture.texts, KERNELS "/%s", file)});
+    return program_in(context,
+                      (hd_program_desc){.path = hd_arena_print(&fixture.texts, KERNELS "/%s", file)});
+}
+
+hd_kernel *kernel_of(hd_device *owner, hd_program *program, const char *name) {
+    hd_kernel *kernel = NULL;
+    assert_ok(hd_kernel_load(owner, program, name, &kernel));
+    return keep(kernel);
 }
 
 hd_kernel *load_on(hd_device *owner, const char *file, const char *name) {
-    hd_kernel *kernel = NULL;
-    assert_ok(hd_kernel_load(owner, program_from_file(file), name, &kernel));
-    return keep(kernel);
+    return kernel_of(owner, program_from_file(file), name);
 }
 
 hd_kernel *load(const char *file, const char *name) {
@@ -198,6 +216,36 @@ hd_view iota(hd_dim size) {
         values[i] = i;
     assert_ok(hd_upload(stream, view, values, hd_view_bytes(view)));
     return view;
+}
+
+int result_of(hd_device *owner, hd_program *program, const char *kernel) {
+    const hd_view out = zeros_on(owner, HD_TYPE(int), HD_DIM(1));
+    int result = 0;
+    assert_ok(HD_LAUNCH(hd_device_stream(owner), kernel_of(owner, program, kernel), HD_RANGE(1), out));
+    assert_ok(hd_download(hd_device_stream(owner), &result, sizeof result, out));
+    return result;
+}
+
+void gather_log(hd_log_level level, const char *message, void *unused) {
+    static const char *const names[] = {
+        [HD_LOG_WARNING] = "warning", [HD_LOG_NOTICE] = "notice", [HD_LOG_INFO] = "info"};
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    hd_bytes_print(&fixture.log, "%s %s\n", names[level], message);
+    pthread_mutex_unlock(&lock);
+}
+
+const char *take_log(void) {
+    const char *copy = hd_arena_print(&fixture.texts, "%s", hd_bytes_text(&fixture.log));
+    hd_bytes_free(&fixture.log);
+    return copy;
+}
+
+hd_cache_info cache_info_of(hd_context *described) {
+    hd_cache_info info;
+    assert_ok(hd_context_get_cache_info(described, &info));
+    return info;
 }
 
 hd_device_info info_of(const hd_device *described) {

@@ -44,6 +44,10 @@ int tear_down(void **state);
 void *keep(void *object);
 
 /* All of these give objects that are kept. */
+hd_context *new_context(hd_context_desc desc);
+hd_device *open_in(hd_context *owner, const char *selector);
+hd_program *program_in(hd_context *owner, hd_program_desc desc);
+hd_kernel *kernel_of(hd_device *owner, hd_program *program, const char *name);
 hd_device *open_device(const char *selector);
 hd_stream *new_stream(hd_device *owner);
 hd_event *record(hd_stream *on);
@@ -57,6 +61,14 @@ hd_view zeros(hd_type type, hd_dim size);
 /* The ints 0, 1, 2 and so on. */
 hd_view iota(hd_dim size);
 
+/* Launches one thread of a kernel whose one parameter is an `int *`, and gives what it leaves in a zero. */
+int result_of(hd_device *owner, hd_program *program, const char *kernel);
+
+/* A log callback. What it was given since the last look comes back as lines of "LEVEL MESSAGE". */
+void gather_log(hd_log_level level, const char *message, void *unused);
+const char *take_log(void);
+
+hd_cache_info cache_info_of(hd_context *described);
 hd_device_info info_of(const hd_device *described);
 void skip_unless_host_memory_is_shared(void);
 /* Skips the test, and says why. */

@@ -16,12 +16,6 @@ static hd_status parse_in(hd_context *own, hd_program **program) {
     return status;
 }
 
-static hd_context *new_context(hd_context_desc desc) {
-    hd_context *own = NULL;
-    assert_ok(hd_context_create(&desc, &own));
-    return keep(own);
-}
-
 static hd_status parse_with(hd_context_desc desc) {
     return parse_in(new_context(desc), &(hd_program *){NULL});
 }
@@ -94,6 +88,24 @@ TEST(a_compiler_that_is_gone_gets_one_more_try) {
     set_variable("FAKE_COMPILER_FILE", scratch_path("tried"));
     assert_ok(parse_in(fake_context("gone once"), &(hd_program *){NULL}));
     assert_int_equal(access(scratch_path("tried"), F_OK), 0);
+}
+
+TEST(as_many_compilers_run_at_once_as_there_are_jobs) {
+    const char *cache = scratch_path("cache"), *starts = scratch_path("starts");
+    const hd_program_desc source = {.path = KERNELS "/basics.c"};
+    program_in(new_context((hd_context_desc){.cache_dir = cache}), source);
+    fake_context("paired");
+    set_variable("FAKE_COMPILER_FILE", starts);
+    hd_context *own = new_context((hd_context_desc){
+        .compiler = FAKE_COMPILER, .compile_jobs = 2, .compile_timeout_ms = 60000, .cache_dir = cache});
+    hd_kernel *kernels[5];
+    assert_ok(
+        hd_kernel_load_many(open_in(own, NULL), program_in(own, source), NULL, COUNT(kernels), kernels));
+    for (size_t i = 0; i < COUNT(kernels); i++)
+        assert_int_equal(hd_kernel_variant_count(keep(kernels[i])), 1);
+    struct stat file;
+    assert_int_equal(stat(starts, &file), 0);
+    assert_int_equal(file.st_size, 2);
 }
 
 TEST(releasing_the_context_collects_its_compiler) {
@@ -194,6 +206,7 @@ int main(void) {
         CASE(each_failure_is_explained_and_leaves_the_context_usable),
         CASE(a_compiler_that_hangs_is_stopped),
         CASE(a_compiler_that_is_gone_gets_one_more_try),
+        CASE(as_many_compilers_run_at_once_as_there_are_jobs),
         CASE(releasing_the_context_collects_its_compiler),
         CASE(the_host_may_ignore_sigchld),
         CASE(the_host_may_have_closed_its_standard_streams),

@@ -160,6 +160,47 @@ TEST(compiling_and_launching_survive_each_failure) {
     fail_each_allocation(use_kernels, 25);
 }
 
+static const char *cache_folder;
+static hd_blob *shipped;
+
+static void use_cache_and_bundle(void) {
+    const hd_context_desc desc = {.cache_dir = cache_folder,
+                                  .device_kinds = (const char *const[]){"cpu", NULL},
+                                  .extra_devices = (const char *const[]){"cpu,threads=1", NULL}};
+    const hd_program_desc sources[] = {
+        {.path = KERNELS "/basics.c"},
+        {.bundle = hd_blob_data(shipped), .bundle_size = hd_blob_size(shipped)}};
+    hd_context *own = NULL;
+    hd_device *opened = NULL;
+    hd_view out;
+    int got = 0;
+    STEP(hd_context_create(&desc, &own));
+    STEP(hd_device_open(own, "cpu:1", &opened));
+    STEP(hd_wrap(opened, &got, HD_TYPE(int), HD_DIM(1), &out));
+    for (size_t i = 0; i < COUNT(sources); i++) {
+        hd_program *program = NULL;
+        hd_kernel *kernel = NULL;
+        STEP(hd_program_create(own, &sources[i], &program));
+        STEP(hd_kernel_load(opened, program, "increment", &kernel));
+        STEP(HD_LAUNCH(hd_device_stream(opened), kernel, HD_RANGE(1), out));
+        HD_RELEASE(program, kernel);
+    }
+    STEP(hd_context_get_cache_info(own, &(hd_cache_info){0}));
+    HD_RELEASE(own, opened, out.buffer);
+    assert_int_equal(got, 2);
+}
+
+TEST(the_cache_and_bundles_survive_each_failure) {
+    skip_on_a_gpu();
+    const hd_emit_desc desc = {
+        .kernel = "increment", .archs = (const char *const[]){"x86-64-v2", NULL}, .format = HD_EMIT_BUNDLE};
+    assert_ok(hd_program_emit(program_from_file("basics.c"), &desc, &shipped));
+    keep(shipped);
+    cache_folder = scratch_path("cache");
+    use_cache_and_bundle();
+    fail_each_allocation(use_cache_and_bundle, 40);
+}
+
 static hd_program *shared_program;
 
 static void use_gpu(void) {
@@ -202,6 +243,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(memory_and_streams_survive_each_failure),
         CASE(compiling_and_launching_survive_each_failure),
+        CASE(the_cache_and_bundles_survive_each_failure),
         CASE(a_gpu_survives_each_failure),
         CASE(a_failure_has_a_message_even_with_no_memory_for_it),
     };
