@@ -1,5 +1,8 @@
 /* The tests find lines by the names in the comments. */
+#include <assert.h>
 #include <heddle/kernel.h>
+#include <math.h>
+#include <stdio.h>
 
 typedef struct pair {
     int low;
@@ -61,6 +64,15 @@ HD_KERNEL void apart(int *out) {
     fill(&filled, i);
     out[i] = side + rounds + filled; // @joined
 }
+
+HD_KERNEL HD_GROUP_SIZE(4, 2) void builtins(hd_view_f32 out, int *count) {
+    const float root = sqrtf(HD_AT(out, hd_global_id().x, hd_global_id().y)); // @math
+    const float other = hd_shuffle_xor(root, 1);                              // @shuffle
+    hd_atomic_add(count, 1);                                                  // @atomic
+    assert(other >= 0);                                                       // @assert
+    printf("%s", "");                                                         // @printf
+    HD_AT(out, hd_global_id().x, hd_global_id().y) = hd_group_sum(other);     // @collective
+} // @end
 
 typedef struct operation {
     int (*function)(int);

@@ -25,6 +25,13 @@ class Host(Session):
             ("maintenance info jit", r"\A\Z"),
         )
 
+    def test_the_simulator_finds_a_relative_path_too(self) -> None:
+        self.write("kernels.c", KERNELS.read_text())
+        self.environment["HEDDLE_DEVICE"] = "sim"
+        self.converse(
+            [HOST, "path", "kernels.c"], f"set cwd {self.folder}", "cd /", f"break {at('cell')}", stops("run", "cell")
+        )
+
     def test_source_text_has_lines_under_its_name(self) -> None:
         self.converse(
             [HOST, "source", "made/up.c"],

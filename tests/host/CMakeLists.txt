@@ -38,6 +38,9 @@ foreach(name bundles caches devices intrinsics launches lifetime memory shortage
   heddle_use_test_driver(host/${name},cuda)
 endforeach()
 
+add_test(NAME host/intrinsics,sim COMMAND host-intrinsics)
+set_tests_properties(host/intrinsics,sim PROPERTIES ENVIRONMENT HEDDLE_DEVICE=sim)
+
 # However few cores there are, the scheduler also runs with no worker and with several.
 foreach(name lifetime streams)
   foreach(threads 1 5)

@@ -131,6 +131,12 @@ TEST(an_x86_level_has_its_vector_intrinsics) {
         assert_ints(out, -256, -257, -258);
 }
 
+TEST(instructions_of_a_higher_level_do_not_reach_the_code) {
+    add("which", "x86-64-v4", "#include <immintrin.h>\nint which(int i) { return (int)_pdep_u32(i, 6); }");
+    hd_program *program = program_from_source(KERNEL("int which(int i) { return -i; }", "which(i)"));
+    assert_ints(run_on(is_kind("cpu") ? open_device("cpu,isa=x86-64-v2") : device, program, 3), 0, -1, -2);
+}
+
 TEST(implementations_have_structs_groups_helpers_and_each_other) {
 #define PAIR "#include <heddle/kernel.h>\ntypedef struct pair { int own, other; } pair;\n"
     add("trade", NULL,
@@ -200,6 +206,7 @@ int main(void) {
         CASE(a_built_in_is_replaced_on_its_target_alone),
         CASE(assembly_runs_for_each_thread_that_reaches_it),
         CASE(an_x86_level_has_its_vector_intrinsics),
+        CASE(instructions_of_a_higher_level_do_not_reach_the_code),
         CASE(implementations_have_structs_groups_helpers_and_each_other),
         CASE(a_wrong_descriptor_is_refused),
         CASE(messages_name_the_text_and_an_unused_one_is_not_read),

@@ -63,6 +63,8 @@ void sim_show_variables(sim_function *f) {
     compile_job *job = f->job;
     if (!LLVMGetSubprogram(f->function))
         return;
+    /* gdb's `step` knows a prologue by this, and would else stop before the parameters have their values. */
+    LLVMAddTargetDependentFunctionAttr(f->function, "frame-pointer", "all");
     LLVMDIBuilderRef builder = source_builder(job);
     show(f, builder, "hd_thread", thread_type(job, builder), ir_address(f->prologue));
     for (uint32_t i = 0; i < f->sim->globals.count; i++) {

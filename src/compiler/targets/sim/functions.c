@@ -156,8 +156,8 @@ static hd_sim_function instrument(compile_job *job, LLVMValueRef function) {
 static LLVMValueRef build_run(compile_job *job) {
     const hd_signature *signature = &job->request->kernel;
     LLVMValueRef kernel = job->thread;
-    LLVMValueRef run =
-        LLVMAddFunction(job->module, "heddle.run", LLVMFunctionType(job->void_type, &job->pointer, 1, false));
+    LLVMValueRef run = LLVMAddFunction(job->module, "hd_run_thread",
+                                       LLVMFunctionType(job->void_type, &job->pointer, 1, false));
     LLVMSetLinkage(run, LLVMInternalLinkage);
     ir_build_in(job, ir_new_block(job, run, ""));
     LLVMValueRef self = ir_call_named(job, "hd_sim_enter", "nounwind", job->pointer, NULL, 0);

@@ -144,7 +144,7 @@ void sim_inline_headers(compile_job *job) {
 
 static bool is_foreign(LLVMValueRef instruction) {
     LLVMValueRef callee = ir_callee(instruction);
-    if (ir_is_ptx(instruction) || ir_opcode(instruction) == LLVMVAArg ||
+    if (ir_is_ptx(instruction) || ir_is_x86(instruction) || ir_opcode(instruction) == LLVMVAArg ||
         ir_type_is(instruction, LLVMFP128TypeKind))
         return !LLVMIsAPHINode(instruction);
     for (unsigned i = 0; i < ir_operand_count(instruction) && !LLVMIsATerminatorInst(instruction); i++)
