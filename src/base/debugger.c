@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/thread.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,15 +25,28 @@ __attribute__((used, noinline)) static void __jit_debug_register_code(void) {
 
 static hd_mutex lock = PTHREAD_MUTEX_INITIALIZER;
 
-bool hd_debugger_is_attached(void) {
+/* Zero if there is none. */
+static long find_tracer(void) {
     static const char key[] = "\nTracerPid:";
     hd_bytes status = {0};
     const char *line = hd_read_file("/proc/self/status", MOST_STATUS_BYTES, &status) == 0
                            ? strstr(hd_bytes_text(&status), key)
                            : NULL;
-    const bool traced = line && strtol(line + sizeof key - 1, NULL, 10) != 0;
+    const long tracer = line ? strtol(line + sizeof key - 1, NULL, 10) : 0;
     hd_bytes_free(&status);
-    return traced;
+    return tracer;
+}
+
+/* strace and sandboxes trace too. What runs under them must be what runs without them. */
+bool hd_debugger_is_attached(void) {
+    const long tracer = find_tracer();
+    char path[64];
+    hd_bytes name = {0};
+    (void)snprintf(path, sizeof path, "/proc/%ld/comm", tracer);
+    const bool is_debugger = tracer != 0 && hd_read_file(path, MOST_STATUS_BYTES, &name) == 0 &&
+                             (strstr(hd_bytes_text(&name), "gdb") || strstr(hd_bytes_text(&name), "lldb"));
+    hd_bytes_free(&name);
+    return is_debugger;
 }
 
 static void notify(uint32_t action, hd_announcement *subject) {

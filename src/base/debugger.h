@@ -4,7 +4,8 @@
 
 #include "base/bytes.h"
 
-/* Whether a debugger traces this process now. It reads a file, so it is no question for every launch. */
+/* Whether gdb, lldb or a kin traces this process now. It reads files, so it is no question for every launch.
+ */
 bool hd_debugger_is_attached(void);
 
 /* Zero is withdrawn. The debugger fixes the layout. */

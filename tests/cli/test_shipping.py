@@ -39,8 +39,9 @@ class Shipping(Case):
         return {deed for deed, pattern in patterns.items() if re.search(pattern, trace)}
 
     def test_a_warm_run_starts_no_process(self):
-        self.assertEqual(self.deeds(SOURCE, *WAVES), {"starts", "writes", "loads"})
+        self.output("run", SOURCE, *WAVES)
         self.assertEqual(self.deeds(SOURCE, *WAVES), set())
+        self.assertEqual(self.deeds(SOURCE, *WAVES, "-O1"), {"starts", "writes", "loads"})
 
     def test_a_bundle_starts_no_process_and_writes_no_file(self):
         self.assertEqual(self.deeds(ROOT / "tests/bundles/version-1.hdb", *WAVES), set())
