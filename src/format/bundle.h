@@ -1,7 +1,7 @@
 /* A program's finished code for several targets.
  *
- * Unlike the protocol of request.h, this outlives the build that wrote it. docs/bundles.md gives each byte,
- * those of the signatures and images inside too, and says what a change to any of them takes. */
+ * Unlike the protocol of request.h, this outlives the build that wrote it. docs/bundle-format.md gives each
+ * byte, those of the signatures and images inside too, and says what a change to any of them takes. */
 #ifndef HD_FORMAT_BUNDLE_H
 #define HD_FORMAT_BUNDLE_H
 

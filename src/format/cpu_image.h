@@ -5,7 +5,7 @@
 #include "format/image.h"
 #include "format/machine_code.h"
 
-/* Bundles keep such code for good. docs/bundles.md says which changes to this file need a new number. */
+/* Bundles keep such code. docs/bundle-format.md says which changes to this file need a new number. */
 enum { HD_CPU_ABI = 1 };
 
 enum {

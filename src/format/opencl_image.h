@@ -16,7 +16,7 @@
 
 #include "format/image.h"
 
-/* Bundles keep such code for good. docs/bundles.md says which changes to this file need a new number. */
+/* Bundles keep such code. docs/bundle-format.md says which changes to this file need a new number. */
 enum { HD_OPENCL_ABI = 1 };
 
 /* What a kernel may ask about its launch. */

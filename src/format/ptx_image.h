@@ -4,7 +4,7 @@
 
 #include "format/image.h"
 
-/* Bundles keep such code for good. docs/bundles.md says which changes to this file need a new number. */
+/* Bundles keep such code. docs/bundle-format.md says which changes to this file need a new number. */
 enum { HD_PTX_ABI = 1 };
 
 /* A target that the compiler writes PTX for. Later cards run it too. */

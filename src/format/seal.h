@@ -1,4 +1,4 @@
-/* The envelope of all that is stored: a bundle, or an entry of the disk cache. docs/bundles.md has its
+/* The envelope of all that is stored: a bundle, or an entry of the disk cache. docs/bundle-format.md has its
  * bytes. */
 #ifndef HD_FORMAT_SEAL_H
 #define HD_FORMAT_SEAL_H

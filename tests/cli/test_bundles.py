@@ -1,8 +1,10 @@
 """Bundles on the command line: making them, running them on each kind of device, and the kept ones."""
 
+import io
 import os
 import struct
 from pathlib import Path
+from typing import Any
 
 from cli.case import FAILED, KERNELS, OK, WRONG_USAGE, Case, Word
 
@@ -68,6 +70,53 @@ class Devices(Case):
         self.assertEqual(self.output(*run, "--device", "cuda"), "7\n")
         self.refused(FAILED, run, "leaves it out", "inline PTX")
         self.refused(FAILED, [*make, "--arch", "sm_70", "--arch", "x86-64-v3"], "inline PTX")
+
+
+class Format(Case):
+    """A reader of its own, which follows docs/bundle-format.md. Older libraries count on these fields."""
+
+    # A letter is one of struct's, "s" is bytes or a text, a list is an array, and a name is a record.
+    RECORDS: dict[str, list[Any]] = {
+        "bundle": ["s", "s", "options", ["signature"], ["target"], "I", "s"],
+        "options": ["7I"],
+        "signature": ["s", "s", "I", ["parameter"], "3I", "s", "Q", "?"],
+        "parameter": ["s", "6I", "s", "3?", ["reference"]],
+        "reference": ["s", "4I", "s", "?"],
+        "target": ["s", "I", ["code"]],
+        "code": ["s", ["variant"]],
+        "variant": ["4I", "2Q", "s"],
+        "image": [["s"], "s"],
+        "x86-64-v2": ["machine code", "I", "Q", "I"],
+        "machine code": ["s", "s", ["I", "s"], "I", "s", ["I"]],
+        "sm_70": ["s", "s", "I"],
+        "opencl": ["s", "s", "?", ["3I"], ["I", "Q", "s"]],
+    }
+
+    def read(self, stream: io.BytesIO, field: Any) -> Any:
+        if isinstance(field, list):
+            return [[self.read(stream, part) for part in field] for _ in range(self.read(stream, "I")[0])]
+        if field == "s":
+            return stream.read(self.read(stream, "Q")[0])
+        if field not in self.RECORDS:
+            return struct.unpack(f"<{field}", stream.read(struct.calcsize(f"<{field}")))
+        record = io.BytesIO(self.read(stream, "s"))
+        fields = [self.read(record, part) for part in self.RECORDS[field]]
+        self.assertEqual(record.read(), b"", f"the end of a {field}")
+        return fields
+
+    def test_a_new_bundle_is_as_documented(self):
+        archs = ["--arch=x86-64-v2", "--arch=sm_70", "--arch=opencl", "--arch=sim"]
+        data = self.start("compile", KEPT / "kernels.c", "mirror", "--emit", "bundle", "-O1", *archs).stdout
+        self.assertEqual(struct.unpack_from("<8sIIQ", data), (b"\x89HEDDLE\n", 1, 0, len(data)))
+        _, _, options, ((signature,),), targets, _, bitcode = self.read(io.BytesIO(data[40:]), "bundle")
+        self.assertEqual((options[0][0], signature[0], bitcode[:2]), (2, b"mirror\0", b"BC"))
+        self.assertEqual(len(targets), 3)
+        for ((arch, abi, ((code,),)),) in targets:
+            self.assertEqual((abi, len(code[1])), ((1,), 2))
+            for (variant,) in code[1]:
+                ((message,),), image = self.read(io.BytesIO(variant[2]), "image")
+                self.assertIn(b"kernels.c:23", message)
+                self.read(io.BytesIO(image), arch[:-1].decode())
 
 
 class Making(Case):
