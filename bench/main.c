@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_ROUNDS = 9, MOST_ROUNDS = 1000, WRONG_USAGE = 2 };
+enum { DEFAULT_ROUNDS = 9, BRIEF_ROUNDS = 2, MOST_ROUNDS = 1000, WRONG_USAGE = 2 };
 
 static _Noreturn void exit_with_usage(int status) {
     FILE *stream = status == EXIT_SUCCESS ? stdout : stderr;
     fputs("usage: ./dev bench [--device SELECTOR] [--rounds N] [--small] [PART...]\n"
           "\n"
-          "  --device SELECTOR  Heddle's device (default: cpu); cuda is timed against nvcc\n"
+          "  --device SELECTOR  Heddle's device (default: cpu); cuda is timed against nvcc, and opencl\n"
+          "                     against hand-written OpenCL C\n"
           "  --rounds N         take the best of N rounds (default: 9)\n"
           "  --small            only verify results, on small inputs\n"
           "\n"
@@ -22,7 +23,9 @@ static _Noreturn void exit_with_usage(int status) {
     for (size_t i = 0; i < bench_workload_count; i++)
         fprintf(stream, " %s", bench_workloads[i].name);
     fputs("\n  launch cold memory\n"
-          "  code  GPU code against nvcc's, of all kernels or the named ones; nothing else runs with it\n",
+          "These two take all kernels or the named ones, and nothing else runs with them:\n"
+          "  opencl  the opencl device against hand-written OpenCL C, on each runtime for the processor\n"
+          "  code    GPU code against nvcc's\n",
           stream);
     exit(status);
 }
@@ -59,7 +62,7 @@ static bench_plan parse_flags(int argc, char **argv) {
 static void check_parts(char *const *parts) {
     for (; *parts; parts++) {
         if (!bench_find_workload(*parts) && strcmp(*parts, "launch") != 0 && strcmp(*parts, "cold") != 0 &&
-            strcmp(*parts, "memory") != 0 && strcmp(*parts, "code") != 0) {
+            strcmp(*parts, "memory") != 0 && strcmp(*parts, "opencl") != 0 && strcmp(*parts, "code") != 0) {
             fprintf(stderr, "heddle-bench: unknown part '%s'\n", *parts);
             exit_with_usage(WRONG_USAGE);
         }
@@ -135,6 +138,15 @@ static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts
     bench_close_nvcc();
 }
 
+/* Those that are named, or else all. The caller frees the array. */
+static const bench_workload **choose_some_workloads(char *const *parts, size_t *count) {
+    const bench_workload **chosen = choose_workloads(parts, count);
+    if (*count > 0)
+        return chosen;
+    free(chosen);
+    return choose_workloads((char *const[]){NULL}, count);
+}
+
 static void measure_times(const bench_plan *plan, char *const *parts) {
     static bench_peers peers;
     bench_open_heddle(&peers, plan->selector);
@@ -148,22 +160,26 @@ static void measure_times(const bench_plan *plan, char *const *parts) {
     HD_RELEASE(device);
 }
 
-static void measure_code(char *const *parts) {
-    size_t count;
-    const bench_workload **chosen = choose_workloads(parts, &count);
-    if (count == 0) {
-        free(chosen);
-        chosen = choose_workloads((char *const[]){NULL}, &count);
-    }
-    bench_measure_code(chosen, count);
-    free(chosen);
-}
-
 static void measure(const bench_plan *plan, char *const *parts) {
-    if (!*parts || !is_chosen(parts, "code"))
+    size_t count;
+    const bench_workload **chosen = choose_some_workloads(parts, &count);
+    if (strncmp(plan->selector, "opencl", strlen("opencl")) == 0) {
+        bench_measure_opencl(plan, plan->selector, chosen, count);
+    } else if (!*parts) {
         measure_times(plan, parts);
+        /* A round on PoCL takes ten seconds. */
+        bench_plan brief = *plan;
+        brief.rounds = plan->rounds < BRIEF_ROUNDS ? plan->rounds : BRIEF_ROUNDS;
+        if (strncmp(plan->selector, "cpu", strlen("cpu")) == 0)
+            bench_measure_opencl_processors(&brief, chosen, count);
+    } else if (is_chosen(parts, "opencl")) {
+        bench_measure_opencl_processors(plan, chosen, count);
+    } else if (!is_chosen(parts, "code")) {
+        measure_times(plan, parts);
+    }
     if (is_chosen(parts, "code"))
-        measure_code(parts);
+        bench_measure_code(chosen, count);
+    free(chosen);
 }
 
 int main(int argc, char **argv) {

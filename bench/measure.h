@@ -2,7 +2,7 @@
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
-#include "peer.h"
+#include "table.h"
 
 typedef struct bench_plan {
     const char *selector; /* Heddle's device */
@@ -11,12 +11,22 @@ typedef struct bench_plan {
     bool is_test_driver; /* the CUDA driver is the interpreter in tests/, whose times are never shown */
 } bench_plan;
 
+/* The best over the rounds of the median of `runs` launches and waits, with the results verified. */
+bench_times bench_time_job(const bench_plan *plan, const bench_peers *peers, const bench_workload *workload,
+                           int32_t size, size_t runs);
+
 void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
                            const bench_workload *const *chosen, size_t count);
 void bench_measure_launches(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_memory(const bench_plan *plan);
 void bench_measure_code(const bench_workload *const *chosen, size_t count);
+
+/* For Heddle's opencl device: one of them, or each that is no GPU. */
+void bench_measure_opencl(const bench_plan *plan, const char *selector, const bench_workload *const *chosen,
+                          size_t count);
+void bench_measure_opencl_processors(const bench_plan *plan, const bench_workload *const *chosen,
+                                     size_t count);
 
 /* For Heddle's cuda device. bench_open_card adds its peer, prints the setting, and fits the plan to it. */
 void bench_open_card(bench_plan *plan, bench_peers *peers);

@@ -9,6 +9,11 @@
 void bench_open_opencl(bench_peers *peers) {
     (void)peers;
 }
+
+void bench_open_opencl_twin(bench_peers *peers, hd_device *device) {
+    (void)peers, (void)device;
+    bench_fail("it was built without the OpenCL loader (Debian: ocl-icd-opencl-dev)");
+}
 #endif
 
 const bench_peer *bench_find_peer(const bench_peers *peers, const char *name) {

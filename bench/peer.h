@@ -47,6 +47,8 @@ typedef struct bench_peers {
 /* Each appends the peers that it finds. Heddle's `state` is its hd_device. */
 void bench_open_heddle(bench_peers *peers, const char *selector);
 void bench_open_opencl(bench_peers *peers);
+/* On the device under Heddle's opencl device. */
+void bench_open_opencl_twin(bench_peers *peers, hd_device *device);
 void bench_open_openmp(bench_peers *peers);
 /* On the card of Heddle's cuda device. It loads machine code, unless `as_ptx`. */
 void bench_open_nvcc(bench_peers *peers, bool as_ptx);

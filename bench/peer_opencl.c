@@ -1,4 +1,4 @@
-/* One peer for each OpenCL platform that has a CPU device. */
+/* The hand-written .cl files, on each OpenCL platform that has a CPU device, or on a given device. */
 #include "peer.h"
 #include "support.h"
 
@@ -6,6 +6,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <heddle/opencl.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,8 +118,16 @@ static opencl_runtime *open_runtime(cl_device_id device) {
     return runtime;
 }
 
+static const bench_peer_kind kind = {2, {"int", "size_t"}, true, prepare, run, fetch, discard, NULL};
+
+void bench_open_opencl_twin(bench_peers *peers, hd_device *device) {
+    cl_device_id handle;
+    HD_CHECK(hd_opencl_device_handle(device, &handle));
+    peers->items[peers->count++] =
+        (bench_peer){.kind = &kind, .name = "by hand", .state = open_runtime(handle)};
+}
+
 static void add_platform(bench_peers *peers, cl_platform_id platform) {
-    static const bench_peer_kind kind = {2, {"int", "size_t"}, true, prepare, run, fetch, discard, NULL};
     cl_device_id device;
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL) != CL_SUCCESS)
         return;

@@ -25,8 +25,8 @@ static double time_task(const bench_peer *peer, void *task, size_t runs) {
 }
 
 /* Every peer takes a turn in every round, so that a busy spell on the machine falls on all of them. */
-static bench_times time_job(const bench_plan *plan, const bench_peers *peers, const bench_workload *workload,
-                            int32_t size, size_t runs) {
+bench_times bench_time_job(const bench_plan *plan, const bench_peers *peers, const bench_workload *workload,
+                           int32_t size, size_t runs) {
     bench_job job = bench_job_make(workload, size);
     void *tasks[BENCH_MAX_PEERS][BENCH_MAX_INDEX_TYPES] = {{0}};
     bench_times best = {0};
@@ -57,8 +57,8 @@ void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
         means[i] = 1;
     bench_print_heading(peers, "Kernels, results verified (ms)");
     for (size_t k = 0; k < count; k++) {
-        const bench_times times =
-            time_job(plan, peers, chosen[k], plan->is_small ? chosen[k]->small_size : chosen[k]->size, 1);
+        const bench_times times = bench_time_job(plan, peers, chosen[k],
+                                                 plan->is_small ? chosen[k]->small_size : chosen[k]->size, 1);
         bench_print_row(peers, chosen[k]->name, &times, 1e-3);
         for (size_t i = 1; i < peers->count; i++)
             means[i] *= pow(bench_speedup(&times, i), 1.0 / (double)count);
@@ -73,9 +73,9 @@ void bench_measure_launches(const bench_plan *plan, const bench_peers *peers) {
     const bench_workload *empty = &bench_empty_workload;
     const size_t runs = plan->is_small ? 3 : EMPTY_LAUNCHES;
     bench_print_heading(peers, "Empty launch and wait, median (us)");
-    const bench_times one_group = time_job(plan, peers, empty, empty->small_size, runs);
+    const bench_times one_group = bench_time_job(plan, peers, empty, empty->small_size, runs);
     bench_print_row(peers, "one group", &one_group, 1e-6);
-    const bench_times many_groups = time_job(plan, peers, empty, empty->size, runs);
+    const bench_times many_groups = bench_time_job(plan, peers, empty, empty->size, runs);
     bench_print_row(peers, "4,096 groups", &many_groups, 1e-6);
     const bench_peer *pocl = bench_find_peer(peers, BENCH_POCL);
     if (pocl && !plan->is_small)

@@ -21,11 +21,15 @@ double bench_speedup(const bench_times *times, size_t peer) {
 }
 
 void bench_print_heading(const bench_peers *peers, const char *title) {
+    bench_print_heading_with(peers, title, "Heddle's speed over");
+}
+
+void bench_print_heading_with(const bench_peers *peers, const char *title, const char *ratio_title) {
     printf("\n%s\n%*s", title, LABEL_WIDTH, "");
     for (size_t i = 0; i < peers->count; i++)
         for (size_t type = 0; type < peers->items[i].kind->index_type_count; type++)
             printf(" %*.*s", CELL_WIDTH - 1, CELL_WIDTH - 1, peers->items[i].name);
-    printf("  | Heddle's speed over\n%*s", LABEL_WIDTH, "");
+    printf("  | %s\n%*s", ratio_title, LABEL_WIDTH, "");
     for (size_t i = 0; i < peers->count; i++)
         for (size_t type = 0; type < peers->items[i].kind->index_type_count; type++)
             printf("%*s", CELL_WIDTH, peers->items[i].kind->index_types[type]);
@@ -53,12 +57,17 @@ static void finish_row(const bench_peers *peers, const double *ratios) {
 
 void bench_print_row(const bench_peers *peers, const char *label, const bench_times *times, double unit) {
     double ratios[BENCH_MAX_PEERS];
+    for (size_t i = 0; i < peers->count; i++)
+        ratios[i] = bench_speedup(times, i);
+    bench_print_row_with(peers, label, times, unit, ratios);
+}
+
+void bench_print_row_with(const bench_peers *peers, const char *label, const bench_times *times, double unit,
+                          const double *ratios) {
     printf("%-*s", LABEL_WIDTH, label);
-    for (size_t i = 0; i < peers->count; i++) {
+    for (size_t i = 0; i < peers->count; i++)
         for (size_t type = 0; type < peers->items[i].kind->index_type_count; type++)
             print_cell(times->seconds[i][type] / unit, CELL_WIDTH, "");
-        ratios[i] = bench_speedup(times, i);
-    }
     finish_row(peers, ratios);
 }
 

@@ -18,6 +18,10 @@ double bench_speedup(const bench_times *times, size_t peer);
 void bench_print_heading(const bench_peers *peers, const char *title);
 /* `unit` is in seconds. */
 void bench_print_row(const bench_peers *peers, const char *label, const bench_times *times, double unit);
+/* The same two, for ratios of the caller's own, which are by peer. */
+void bench_print_heading_with(const bench_peers *peers, const char *title, const char *ratio_title);
+void bench_print_row_with(const bench_peers *peers, const char *label, const bench_times *times, double unit,
+                          const double *ratios);
 /* A row with only the ratios, which are by peer. */
 void bench_print_ratios(const bench_peers *peers, const char *label, const double *ratios);
 

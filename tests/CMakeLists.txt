@@ -16,6 +16,15 @@ function(heddle_use_test_driver test)
     "HEDDLE_TEST_CUDA=set:${ARGN}" "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:heddle-test-cuda>")
 endfunction()
 
+# heddle_use_pocl(TEST) makes opencl the test's device, and PoCL its only platform. With the sanitizers it is slow.
+function(heddle_use_pocl test)
+  set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION HEDDLE_DEVICE=set:opencl
+    OCL_ICD_VENDORS=set:pocl.icd "POCL_CACHE_DIR=set:${PROJECT_BINARY_DIR}/pocl-cache")
+  if(HEDDLE_SANITIZE)
+    set_tests_properties("${test}" PROPERTIES LABELS slow)
+  endif()
+endfunction()
+
 # heddle_conformance(SELECTOR [SLOW] [CARD SETTINGS] [BUNDLE ARCH] [OPTION...]) runs the whole suite on one device.
 function(heddle_conformance selector)
   cmake_parse_arguments(PARSE_ARGV 1 arg "SLOW" "CARD;BUNDLE" "")

@@ -6,6 +6,7 @@
 
 #include <heddle/cuda.h>
 
+#include "copies.h"
 #include "support.h"
 
 #define assert_driver(call) assert_int_equal((call), CU_SUCCESS)
@@ -15,10 +16,6 @@ int start_driver(void **state);
 cu_context current_context(void);
 cu_context context_of(hd_device *owner);
 cu_address address_of(hd_view view);
-
-/* Copies between two buffers of this many ints, in many layouts, on the stream of each. */
-enum { COPY_BUFFER_INTS = 40 };
-void check_copies(hd_view to, hd_view from);
 
 /* For programs that set the test driver up. Their default device is the cpu, since it takes new settings only
  * while no card is open. Both of these skip the test with any other driver. */

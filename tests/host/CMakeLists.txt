@@ -8,7 +8,7 @@ target_include_directories(host-cmocka SYSTEM INTERFACE "${HEDDLE_CMOCKA_INCLUDE
 target_link_libraries(host-cmocka INTERFACE heddle "${HEDDLE_CMOCKA_LIBRARY}")
 target_compile_definitions(host-cmocka INTERFACE "KERNELS=\"${CMAKE_CURRENT_SOURCE_DIR}/kernels\"")
 
-add_library(host-support STATIC support.c)
+add_library(host-support STATIC copies.c support.c)
 target_link_libraries(host-support PUBLIC host-cmocka heddle-base heddle-strict m)
 
 add_executable(host-fake-compiler fake_compiler.c)

@@ -1,0 +1,47 @@
+# What only the opencl device has, on PoCL behind the layer of layer.h; and the host tests on PoCL.
+add_library(opencl-layer MODULE layer.c)
+target_link_libraries(opencl-layer PRIVATE heddle-strict)
+target_include_directories(opencl-layer SYSTEM PRIVATE "${HEDDLE_OPENCL_INCLUDE}")
+set_target_properties(opencl-layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_library(opencl-support STATIC native.c)
+target_link_libraries(opencl-support PUBLIC host-support heddle-driver)
+target_include_directories(opencl-support PUBLIC ../host)
+target_compile_definitions(opencl-support PRIVATE "LAYER_PATH=\"$<TARGET_FILE:opencl-layer>\"")
+add_dependencies(opencl-support opencl-layer)
+
+function(heddle_use_layer test settings)
+  set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION
+    "OPENCL_LAYERS=set:$<TARGET_FILE:opencl-layer>" "HEDDLE_TEST_OPENCL=set:${settings}")
+endfunction()
+
+foreach(name devices failures interop)
+  add_executable(opencl-${name} test_${name}.c)
+  target_link_libraries(opencl-${name} PRIVATE opencl-support)
+  set_target_properties(opencl-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_test(NAME opencl/${name} COMMAND opencl-${name})
+  if(name STREQUAL interop)
+    heddle_use_test_driver(opencl/${name})
+  else()
+    set_property(TEST opencl/${name} APPEND PROPERTY ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
+  endif()
+  set_property(TEST opencl/${name} APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+  heddle_use_pocl(opencl/${name})
+  heddle_use_layer(opencl/${name} "")
+endforeach()
+
+foreach(name devices launches lifetime memory shortage streams transfers views)
+  add_test(NAME host/${name},opencl COMMAND host-${name})
+  heddle_use_pocl(host/${name},opencl)
+  # As a GPU, it shares no memory with the host, and gets other variants.
+  add_test(NAME host/${name},opencl,gpu COMMAND host-${name})
+  heddle_use_pocl(host/${name},opencl,gpu)
+  heddle_use_layer(host/${name},opencl,gpu gpu=1)
+  if(NOT name MATCHES "memory|shortage|transfers")
+    set_tests_properties(host/${name},opencl,gpu PROPERTIES LABELS slow)
+  endif()
+endforeach()
+
+heddle_python_test(opencl loading)
+set_property(TEST opencl/loading APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
+heddle_use_pocl(opencl/loading)
