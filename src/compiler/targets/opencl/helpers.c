@@ -24,6 +24,12 @@ static const struct {
 } helpers[] = {
     {"hd_mul_addf", NULL, MUL_ADD("hd_mul_addf", "float")},
     {"hd_mul_add", NULL, MUL_ADD("hd_mul_add", "double")},
+    {"hd_opaque", NULL,
+     "static int hd_opaque(int value)\n"
+     "{\n"
+     "    volatile int cell = value;\n"
+     "    return cell;\n"
+     "}\n"},
     {"hd_fence_group", NULL,
      "static void hd_fence_group(void)\n"
      "{\n"

@@ -186,11 +186,13 @@ static void build_loop(const schedule *s) {
     clear_votes(room, votes);
     opencl_close_if(job, top);
 
-    LLVMBasicBlockRef idle = opencl_open_if(job, ir_read(job, may_go));
+    /* A compiler that sees which leg follows which may split the loop in two, as Intel's does, and the
+     * threads would then reach the barrier apart. */
+    LLVMValueRef due = LLVMBuildSelect(b, ir_read(job, may_go), ir_read(job, place), ir_int(job->i32, NO_LEG), "");
+    due = opencl_named(job, opencl_call(job, "hd_opaque", BUILTIN_SIGNED | BUILTIN_TOUCHES_MEMORY, job->i32, &due, 1), "due");
     for (uint32_t i = 0; i < s->count; i++) {
-        LLVMBasicBlockRef other = i + 1 < s->count ? ir_new_block(job, job->thread, "dispatch") : idle;
-        LLVMBuildCondBr(b, opencl_compare(job, LLVMIntEQ, ir_read(job, place), number_of(s, i)),
-                        s->legs[i].entry, other);
+        LLVMBasicBlockRef other = ir_new_block(job, job->thread, "dispatch");
+        LLVMBuildCondBr(b, opencl_compare(job, LLVMIntEQ, due, number_of(s, i)), s->legs[i].entry, other);
         ir_build_in(job, other);
     }
     opencl_close_if(job, gather);
