@@ -207,17 +207,51 @@ static bool holds_the_rest(const flow_graph *graph, uint32_t start) {
     return true;
 }
 
+static bool holds_meeting(const shape_analysis *group, uint32_t block) {
+    for (uint32_t id = group->first_value[block]; id < group->first_value[block + 1]; id++)
+        if (is_meeting(group->values.items[id]))
+            return true;
+    return false;
+}
+
+/* PoCL copies what follows a barrier once for each sequence of barriers that leads there, so a row of
+ * conditional ones would take it hours. The schedule has only one sequence. */
+static bool has_too_many_sequences(compile_job *job, const shape_analysis *group) {
+    enum { MOST_SEQUENCES = 16 };
+    const flow_graph *graph = &group->graph;
+    uint32_t *sequences = NEW(job, uint32_t, graph->count),
+             *reached_from = NEW(job, uint32_t, graph->count + 1);
+    bool *meets = NEW(job, bool, graph->count);
+    for (uint32_t b = 0; b < graph->count; b++)
+        meets[b] = holds_meeting(group, b);
+    sequences[0] = 1;
+    for (uint32_t from = 0; from < graph->count; from++) {
+        if (sequences[from] > MOST_SEQUENCES)
+            return true;
+        for (uint32_t b = from; sequences[from] > 0 && b < graph->count; b++) {
+            if (b > from && reached_from[b] != from + 1)
+                continue;
+            if (b > from && meets[b]) {
+                sequences[b] += sequences[from];
+                continue;
+            }
+            for (uint32_t i = 0; i < graph->blocks[b].successor_count; i++)
+                reached_from[graph->blocks[b].successors[i]] = from + 1;
+        }
+    }
+    return false;
+}
+
 /* The last block that can begin the schedule, so that the barriers before it cost nothing. NO_INDEX if
- * threads never meet apart. */
-static uint32_t find_start(const shape_analysis *group) {
+ * none is needed. */
+static uint32_t find_start(compile_job *job, const shape_analysis *group) {
     const flow_graph *graph = &group->graph;
     uint32_t first = NO_INDEX, last = 0;
-    for (uint32_t b = 0; b < graph->count; b++) {
-        for (uint32_t id = group->first_value[b]; id < group->first_value[b + 1]; id++) {
-            if (waiting_at(&group->plan, b).count > 0 && is_meeting(group->values.items[id])) {
-                first = first < b ? first : b;
-                last = b;
-            }
+    const bool takes_all = has_too_many_sequences(job, group);
+    for (uint32_t b = 1; b < graph->count; b++) {
+        if ((takes_all || waiting_at(&group->plan, b).count > 0) && holds_meeting(group, b)) {
+            first = first < b ? first : b;
+            last = b;
         }
     }
     if (first == NO_INDEX)
@@ -255,7 +289,7 @@ void opencl_lower_meetings(compile_job *job) {
         return;
     job_run_llvm(job, "function(" CFG_CANONICAL_FORM ")");
     const shape_analysis group = shapes_analyse(job, job->thread, WHOLE_GROUP, NULL);
-    const uint32_t start = find_start(&group);
+    const uint32_t start = find_start(job, &group);
     LLVMValueRef branch =
         start == NO_INDEX ? NULL : LLVMGetBasicBlockTerminator(group.graph.blocks[start].ref);
     meeting_room room = {.job = job};
