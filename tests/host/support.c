@@ -75,12 +75,12 @@ void check_ints(hd_view view, const int *expected, size_t size, const char *file
 __attribute__((constructor)) static void default_to_the_cpu(void) {
     const char *selector = getenv("HEDDLE_DEVICE");
     const bool is_unset = !selector || !*selector, is_cpu = is_unset || strncmp(selector, "cpu", 3) == 0;
-    const bool is_opencl = !is_unset && strncmp(selector, "opencl", 6) == 0;
+    const bool wants_opencl = !is_unset && strncmp(selector, "opencl", 6) == 0;
     if (is_unset)
         setenv("HEDDLE_DEVICE", "cpu", 1);
     if (is_cpu)
         setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-    if (!is_opencl)
+    if (!wants_opencl)
         setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
 }
 
@@ -252,6 +252,14 @@ hd_device_info info_of(const hd_device *described) {
     hd_device_info info;
     assert_ok(hd_device_get_info(described, &info));
     return info;
+}
+
+bool is_opencl(void) {
+    return strcmp(info_of(device).kind, "opencl") == 0;
+}
+
+bool has_gpu_driver(void) {
+    return info_of(device).is_gpu || is_opencl();
 }
 
 void skip_unless_host_memory_is_shared(void) {

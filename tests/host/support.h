@@ -70,6 +70,9 @@ const char *take_log(void);
 
 hd_cache_info cache_info_of(hd_context *described);
 hd_device_info info_of(const hd_device *described);
+bool is_opencl(void);
+/* Whether the device gets a GPU's variants, and a driver that compiles them again. */
+bool has_gpu_driver(void);
 void skip_unless_host_memory_is_shared(void);
 /* Skips the test, and says why. */
 void skip_because(const char *reason);

@@ -152,7 +152,14 @@ TEST(a_large_struct_holds_its_many_buffers) {
     static library all;
     if (info_of(device).max_argument_bytes < sizeof all + sizeof(void *))
         skip_because("the struct is past the device's limit");
-    hd_kernel *look_up = load("arguments.c", "look_up");
+    hd_kernel *look_up = NULL;
+    const hd_status status = hd_kernel_load(device, program_from_file("arguments.c"), "look_up", &look_up);
+    if (is_opencl() && status != HD_OK) {
+        assert_fails(status, HD_ERR_UNSUPPORTED, "arguments.c:", "bytes of OpenCL parameters");
+        skip_because("the driver takes fewer buffers");
+    }
+    assert_ok(status);
+    keep(look_up);
     const hd_view out = zeros(HD_TYPE(int), HD_DIM(TABLE_COUNT));
     hd_view tables[TABLE_COUNT];
     shut_gate(stream);
@@ -285,7 +292,7 @@ TEST(loading_compiles_only_what_a_first_launch_would_use) {
     assert_ok(HD_LAUNCH(stream, number, HD_RANGE(4, 2), a));
     assert_ok(HD_LAUNCH(stream, twice, HD_RANGE(4, 2), a, b));
     /* A GPU's code depends on any group that is given. */
-    const hd_grid column = info_of(device).is_gpu ? HD_RANGE(1, 2) : HD_GROUPS(HD_DIM(1), HD_DIM(1, 2));
+    const hd_grid column = has_gpu_driver() ? HD_RANGE(1, 2) : HD_GROUPS(HD_DIM(1), HD_DIM(1, 2));
     assert_ok(HD_LAUNCH(stream, twice, column, hd_step(a, 0, 4), hd_step(b, 1, -1)));
     assert_int_equal(hd_kernel_variant_count(number), 1);
     assert_int_equal(hd_kernel_variant_count(twice), 1);
@@ -318,7 +325,7 @@ TEST(preparing_compiles_each_value_once_and_runs_nothing) {
 }
 
 TEST(past_the_limit_one_variant_serves_all_values) {
-    if (info_of(device).is_gpu)
+    if (has_gpu_driver())
         skip_because("the limit is the same on every device, and a GPU compiles each variant twice");
     skip_without_facts();
     hd_kernel *scale = load("arguments.c", "scale");
@@ -361,7 +368,7 @@ TEST(usage_describes_the_variant_of_a_launch) {
     assert_in_range(usage.max_group_threads, 3, info.max_group_threads);
     assert_in_range(usage.best_group_threads, 1, usage.max_group_threads);
     assert_true(usage.groups_per_unit >= 1 && usage.occupancy > 0 && usage.occupancy <= 1);
-    assert_int_equal(usage.registers > 0, info.is_gpu);
+    assert_int_equal(usage.registers > 0, info.is_gpu && !is_opencl());
     assert_ints(values, 0, 1, 2, 3, 4, 5);
 
     assert_ok(hd_kernel_get_usage(reverse, grid, NULL, 0, &alike));

@@ -214,7 +214,7 @@ TEST(threads_that_miss_together_compile_each_variant_once) {
     run_on_threads((task){.run = scale_by_each_factor, .kernel = scale, .view = values});
     assert_ints(values, 0, 24, 48, 72, 96, 120);
     /* A GPU also tells aligned pointers from others. */
-    assert_in_range(hd_kernel_variant_count(scale), 1, info_of(device).is_gpu ? 6 : 3);
+    assert_in_range(hd_kernel_variant_count(scale), 1, has_gpu_driver() ? 6 : 3);
 }
 
 int main(void) {

@@ -61,6 +61,8 @@ TEST(a_pitched_buffer_pads_its_rows) {
 
 static void check_shared_with_host(hd_status (*allocate)(hd_device *, hd_type, hd_dim, hd_view *),
                                    hd_memory_kind kind) {
+    if (is_opencl())
+        skip_unless_host_memory_is_shared();
     hd_kernel *increment = load("basics.c", "increment");
     hd_view view;
     void *pointer = NULL;

@@ -120,7 +120,7 @@ static void use_memory_and_streams(void) {
 }
 
 static void skip_on_a_gpu(void) {
-    if (info_of(device).is_gpu)
+    if (has_gpu_driver())
         skip_because("it opens the cpu whatever the default device is");
 }
 
@@ -223,7 +223,7 @@ static void use_gpu(void) {
 }
 
 TEST(a_gpu_survives_each_failure) {
-    if (!info_of(device).is_gpu)
+    if (!has_gpu_driver())
         skip_because("the device is no GPU");
     Dl_info library;
     assert_true(dladdr(hd_version(), &library));

@@ -110,7 +110,7 @@ TEST(a_kernel_that_needs_what_the_device_lacks_is_refused_at_load) {
                  "opencl:0");
     assert_fails(hd_kernel_load(poor, program, "count", &kernel), HD_ERR_UNSUPPORTED, "<source>:7",
                  "64-bit atomics");
-    assert_fails(hd_kernel_load(poor, program, "large", &kernel), HD_ERR_UNSUPPORTED, "<source>:10",
+    assert_fails(hd_kernel_load(poor, program, "large", &kernel), HD_ERR_UNSUPPORTED, "<source>:11",
                  "shared memory", "2048");
     assert_ok(hd_kernel_load(poor, program, "modest", &kernel));
     const hd_view sums = zeros_on(poor, HD_TYPE(int), HD_DIM(3));
