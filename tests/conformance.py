@@ -3,6 +3,7 @@
 
 A case is a kernel file with one or more blocks of these comments:
   // run: KERNEL ARGUMENTS   what follows FILE in `heddle run`, without --device
+  // with: KEY=VALUE,...     options that are added to the device's selector
   // out: LINE               the next line of standard output; no other output is allowed
   // exit: N                 the exit status (default 0)
   // err: TEXT               text that standard error must contain
@@ -25,7 +26,7 @@ from harness import tap
 from harness.tap import Outcome, Verdict
 
 SUITE = Path(__file__).with_suffix("")
-DIRECTIVE = re.compile(r"// (run|out|exit|err): ?(.*)")
+DIRECTIVE = re.compile(r"// (run|with|out|exit|err): ?(.*)")
 
 SOURCE_SWITCHES = ("-O", "-g", "--fast-math", "--freeze-globals", "--drop-global-writes", "--verify")
 SOURCE_SETTINGS = ("-D", "-I", "--global", "--inline", "--debug-info")
@@ -43,6 +44,7 @@ class Block:
     file: Path
     line: int
     arguments: list[str]
+    selector_options: str = ""
     out: str = ""
     status: int = 0
     errs: list[str] = field(default_factory=list)
@@ -71,13 +73,14 @@ class Runner:
     bundle_arch: str | None
 
     def commands(self, block: Block, bundle: str) -> list[list[str]]:
+        device = self.device + block.selector_options
         # A block's own options come last, so they win.
         if not self.bundle_arch:
-            return [[self.heddle, "run", str(block.file), *self.options, *block.arguments, "--device", self.device]]
+            return [[self.heddle, "run", str(block.file), *self.options, *block.arguments, "--device", device]]
         source_options, others = block.split(SOURCE_SWITCHES, SOURCE_SETTINGS)
         return [[self.heddle, "compile", str(block.file), others[0], *self.options, *source_options,
                  "--emit", "bundle", "--arch", self.bundle_arch, "-o", bundle],
-                [self.heddle, "run", bundle, *others, "--device", self.device]]
+                [self.heddle, "run", bundle, *others, "--device", device]]
 
     def run(self, block: Block) -> Outcome:
         name = f"{os.path.relpath(block.file)}:{block.line}"
@@ -119,6 +122,8 @@ def parse(file: Path) -> list[Block]:
             blocks.append(Block(file, number, shlex.split(text)))
         elif not blocks:
             raise ValueError(f"'{key}:' on line {number} comes before any 'run:'")
+        elif key == "with":
+            blocks[-1].selector_options += "," + text
         elif key == "out":
             blocks[-1].out += text + "\n"
         elif key == "exit":

@@ -22,7 +22,7 @@ function(heddle_host_test name source)
 endfunction()
 
 foreach(name bundles caches compiler contexts cpu devices intrinsics launches lifetime memory programs shortage
-    streams transfers views)
+    sim streams transfers views)
   heddle_host_test(${name} test_${name}.c host-support)
 endforeach()
 set_target_properties(host-fake-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -36,6 +36,8 @@ target_link_libraries(host-bundles PRIVATE heddle-format)
 foreach(name bundles caches devices intrinsics launches lifetime memory shortage streams transfers views)
   add_test(NAME host/${name},cuda COMMAND host-${name})
   heddle_use_test_driver(host/${name},cuda)
+  add_test(NAME host/${name},sim COMMAND host-${name})
+  set_tests_properties(host/${name},sim PROPERTIES ENVIRONMENT HEDDLE_DEVICE=sim)
 endforeach()
 
 add_test(NAME host/intrinsics,sim COMMAND host-intrinsics)
