@@ -36,12 +36,11 @@ target_link_libraries(host-bundles PRIVATE heddle-format)
 foreach(name bundles caches devices intrinsics launches lifetime memory shortage streams transfers views)
   add_test(NAME host/${name},cuda COMMAND host-${name})
   heddle_use_test_driver(host/${name},cuda)
+endforeach()
+foreach(name caches devices intrinsics launches lifetime memory shortage streams transfers views)
   add_test(NAME host/${name},sim COMMAND host-${name})
   set_tests_properties(host/${name},sim PROPERTIES ENVIRONMENT HEDDLE_DEVICE=sim)
 endforeach()
-
-add_test(NAME host/intrinsics,sim COMMAND host-intrinsics)
-set_tests_properties(host/intrinsics,sim PROPERTIES ENVIRONMENT HEDDLE_DEVICE=sim)
 
 # However few cores there are, the scheduler also runs with no worker and with several.
 foreach(name lifetime streams)

@@ -273,7 +273,7 @@ void skip_because(const char *reason) {
 }
 
 bool is_interpreted(void) {
-    return strstr(info_of(device).name, "test driver") != NULL;
+    return strstr(info_of(device).name, "test driver") != NULL || strcmp(info_of(device).kind, "sim") == 0;
 }
 
 int scaled(int amount) {

@@ -77,7 +77,7 @@ void skip_unless_host_memory_is_shared(void);
 /* Skips the test, and says why. */
 void skip_because(const char *reason);
 
-/* Whether the device's kernels run in the CUDA test driver's interpreter. */
+/* Whether the device's kernels run a step at a time: in the simulator, or in the CUDA test driver. */
 bool is_interpreted(void);
 /* An amount of work: as given, or a hundredth of it for the interpreter. */
 int scaled(int amount);

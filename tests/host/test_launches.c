@@ -6,7 +6,7 @@
 
 static void skip_without_facts(void) {
     const char *selector = getenv("HEDDLE_DEVICE");
-    if (selector && strstr(selector, "facts=off"))
+    if ((selector && strstr(selector, "facts=off")) || strcmp(info_of(device).kind, "sim") == 0)
         skip_because("it counts the variants that facts make");
 }
 

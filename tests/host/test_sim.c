@@ -56,7 +56,8 @@ static bool conflict(const script *a, const script *b, bool in_shared) {
     if (a->kind >= WARP_BARRIER || b->kind >= WARP_BARRIER || a->offset >= b->offset + b->bytes ||
         b->offset >= a->offset + a->bytes || (in_shared && a->thread / GROUP != b->thread / GROUP))
         return false;
-    const bool both_read = (a->kind == LOAD || a->kind == ATOMIC_LOAD) && (b->kind == LOAD || b->kind == ATOMIC_LOAD);
+    const bool both_read =
+        (a->kind == LOAD || a->kind == ATOMIC_LOAD) && (b->kind == LOAD || b->kind == ATOMIC_LOAD);
     const bool both_are_atomic = a->kind >= ATOMIC_LOAD && b->kind >= ATOMIC_LOAD;
     return !both_read && !both_are_atomic && !(a->kind == STORE && b->kind == STORE && a->value == b->value);
 }
@@ -77,7 +78,7 @@ static script random_step(int usual_kind, int threads) {
     step.offset = (unsigned)random_below(SCRIPT_BYTES - 7);
     if (step.kind == ATOMIC_LOAD || step.kind == ATOMIC_ADD || random_below(2)) {
         step.bytes = sizeof(int);
-        step.offset -= step.offset % sizeof(int);
+        step.offset -= step.offset % step.bytes;
     }
     return step;
 }
@@ -108,8 +109,8 @@ TEST(a_race_is_reported_exactly_when_the_rule_says_so) {
             const bool in_shared = round % 3 == 0;
             const int count = random_script(steps, in_shared);
             assert_ok(hd_upload(stream, on_device, steps, sizeof steps));
-            assert_ok(HD_LAUNCH(stream, perform, HD_GROUPS(HD_DIM(THREADS / GROUP), HD_DIM(GROUP)), on_device, count,
-                                buffer, in_shared));
+            assert_ok(HD_LAUNCH(stream, perform, HD_GROUPS(HD_DIM(THREADS / GROUP), HD_DIM(GROUP)), on_device,
+                                count, buffer, in_shared));
             racing += races(steps, count, in_shared);
             if (races(steps, count, in_shared))
                 assert_fails(hd_stream_wait(stream), HD_ERR_KERNEL_FAULT, "data race");
@@ -140,7 +141,8 @@ TEST(arguments_that_overlap_are_one_memory) {
     simulate("sim");
     const hd_view cells = ints(HD_DIM(9)), square = ints(HD_DIM(3, 3));
     assert_runs(HD_LAUNCH(stream, kernel("copy"), HD_RANGE(9), cells, cells, 0));
-    assert_faults(HD_LAUNCH(stream, kernel("copy"), HD_RANGE(8), hd_slice(cells, 0, 1, 8), cells, 0), "data race");
+    assert_faults(HD_LAUNCH(stream, kernel("copy"), HD_RANGE(8), hd_slice(cells, 0, 1, 8), cells, 0),
+                  "data race");
     assert_runs(HD_LAUNCH(stream, kernel("copy_view"), HD_RANGE(3, 3), square, square));
     assert_runs(HD_LAUNCH(stream, kernel("copy_view"), HD_RANGE(1, 3), hd_slice(square, 0, 0, 1),
                           hd_slice(square, 0, 1, 1)));
@@ -164,7 +166,8 @@ TEST(a_ref_is_named_by_its_path) {
 TEST(unwritten_bytes_are_followed_through_transfers_and_launches) {
     simulate("sim,unwritten=on,mode=sequential");
     hd_kernel *copy = kernel("copy"), *copy_view = kernel("copy_view");
-    const hd_view first = unwritten_ints(HD_DIM(4)), second = unwritten_ints(HD_DIM(4)), out = ints(HD_DIM(4));
+    const hd_view first = unwritten_ints(HD_DIM(4)), second = unwritten_ints(HD_DIM(4)),
+                  out = ints(HD_DIM(4));
     assert_faults(HD_LAUNCH(stream, copy, HD_RANGE(4), out, first, 0), "unwritten read of from[0]");
     assert_ok(hd_upload(stream, hd_slice(first, 0, 0, 2), (int[]){1, 2}, 2 * sizeof(int)));
     assert_ok(hd_copy(stream, second, first));
@@ -180,7 +183,8 @@ TEST(unwritten_bytes_are_followed_through_transfers_and_launches) {
     assert_faults(HD_LAUNCH(stream, copy_view, HD_RANGE(3, 3), ints(HD_DIM(3, 3)), square), "from at (2, 1)");
 
     simulate("sim");
-    assert_runs(HD_LAUNCH(stream, kernel("copy"), HD_RANGE(4), ints(HD_DIM(4)), unwritten_ints(HD_DIM(4)), 0));
+    assert_runs(
+        HD_LAUNCH(stream, kernel("copy"), HD_RANGE(4), ints(HD_DIM(4)), unwritten_ints(HD_DIM(4)), 0));
 }
 
 /* ---- Reports ---- */

@@ -128,9 +128,11 @@ hd_sim_origin hd_sim_element(hd_sim_thread *self, uint32_t site, hd_sim_origin o
                              const hd_packed_view *view, const hd_dim *at) {
     sim_thread *thread = sim_thread_of(self);
     const hd_dim size = view->size;
-    origin = origin ? origin : origin_of_view(thread->processor, view);
-    if ((uint64_t)at->x < (uint64_t)size.x && (uint64_t)at->y < (uint64_t)size.y &&
-        (uint64_t)at->z < (uint64_t)size.z)
+    const bool is_inside = (uint64_t)at->x < (uint64_t)size.x && (uint64_t)at->y < (uint64_t)size.y &&
+                           (uint64_t)at->z < (uint64_t)size.z;
+    const hd_sim_origin own = is_inside && origin ? 0 : origin_of_view(thread->processor, view);
+    origin = own ? own : origin;
+    if (is_inside)
         return origin;
     return suspect(thread,
                    (sim_bad_index){origin, element, thread->processor->sites[site].bytes, true, *at, size});
