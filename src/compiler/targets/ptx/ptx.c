@@ -103,6 +103,7 @@ static const pass passes[] = {
     {"positions",    0, ptx_lower_positions,       "function(instsimplify,adce,simplifycfg)"},
     {"optimize",     1, optimize,                  NULL},
     {"unroll",       2, ptx_unroll_strided_loops,  NULL},
+    {"moves",        0, ptx_keep_long_moves,       NULL},
     {"names",        0, ptx_name_globals,          NULL},
 };
 // clang-format on

@@ -37,6 +37,8 @@ void ptx_build_entry(compile_job *job);
 void ptx_lower_positions(compile_job *job);
 /* Unrolls the short loops over memory that LLVM's optimizer has left. */
 void ptx_unroll_strided_loops(compile_job *job);
+/* Keeps the back end from dropping a memmove. Nothing that could make one may run after it. */
+void ptx_keep_long_moves(compile_job *job);
 /* Gives all globals names that PTX allows. */
 void ptx_name_globals(compile_job *job);
 
