@@ -62,6 +62,15 @@ function(heddle_python_test folder name)
   set_tests_properties("${folder}/${name}" PROPERTIES ENVIRONMENT "HEDDLE_CLI=$<TARGET_FILE:heddle-cli>")
 endfunction()
 
+# heddle_differential(NAME SEEDS SELECTOR...) compares devices with the simulator. Each seed runs on one of them.
+function(heddle_differential name seeds)
+  list(TRANSFORM ARGN PREPEND "--device=" OUTPUT_VARIABLE devices)
+  add_test(NAME "differential/${name}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tests"
+    COMMAND "${HEDDLE_PYTHON}" -B -m differential --build "${PROJECT_BINARY_DIR}" --seeds ${seeds} --rotate ${devices}
+      --shrink 20 --tap)
+  set_tests_properties("differential/${name}" PROPERTIES PROCESSORS ${cores})
+endfunction()
+
 foreach(name usage run numbers npy compile options cache bundles cuda intrinsics)
   heddle_python_test(cli ${name})
 endforeach()
@@ -106,6 +115,11 @@ else()
   heddle_python_test(compiler process)
   heddle_python_test(harness harness)
   heddle_python_test(differential tester)
+  heddle_differential(cpu 0:320 cpu,isa=x86-64-v2 cpu,isa=x86-64-v3 cpu,isa=x86-64-v4 cpu,facts=off)
+  heddle_differential(cuda 320:384 cuda)
+  heddle_use_test_driver(differential/cuda)
+  heddle_differential(opencl 384:416 opencl)
+  heddle_use_pocl(differential/opencl)
 
   add_test(NAME examples/saxpy WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/examples" COMMAND heddle-example-saxpy)
   set_tests_properties(examples/saxpy PROPERTIES PASS_REGULAR_EXPRESSION "^6 9 12\n$" ENVIRONMENT HEDDLE_DEVICE=cpu)
