@@ -30,7 +30,7 @@ add_executable(heddle-compiler
   targets/opencl/schedule.c targets/opencl/spaces.c targets/opencl/statements.c targets/opencl/structure.c
   targets/opencl/survey.c targets/opencl/variables.c
   targets/ptx/buffers.c targets/ptx/entry.c targets/ptx/helpers.c targets/ptx/library.c targets/ptx/moves.c
-  targets/ptx/ptx.c targets/ptx/shared.c targets/ptx/synchronize.c targets/ptx/unroll.c
+  targets/ptx/ptx.c targets/ptx/shared.c targets/ptx/synchronize.c targets/ptx/text.c targets/ptx/unroll.c
   targets/sim/accesses.c targets/sim/builtins.c targets/sim/debugger.c targets/sim/functions.c
   targets/sim/globals.c targets/sim/loops.c targets/sim/origins.c targets/sim/prepare.c targets/sim/sim.c
   targets/sim/sites.c)

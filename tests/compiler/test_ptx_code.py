@@ -2,7 +2,7 @@
 
 import re
 
-from cli.case import Case
+from cli.case import Case, Word
 
 
 class Unrolling(Case):
@@ -54,3 +54,22 @@ class Inlining(Case):
         for need in ("hd_barrier();", "x = hd_warp_sum(x);", "assert(x > 0);", "x += hd_global_id().x;"):
             with self.subTest(need=need):
                 self.assertEqual(self.functions(self.LARGE + need, "--inline", "conservative"), [])
+
+
+class Text(Case):
+    SOURCE = """#include <heddle/kernel.h>
+        #include <stdio.h>
+        HD_KERNEL void first(int value) { printf("%d", value); }
+        HD_KERNEL void second(int value) { printf("%x", value); }"""
+
+    def test_lines_are_directives_and_leave_the_code_alone(self):
+        emit: list[Word] = ["compile", self.write("k.c", self.SOURCE).name, "--emit", "ptx"]
+        text = self.output(*emit, "-g")
+        path = str(self.folder.resolve() / "k.c")
+        self.assertEqual(re.findall(r'\.file\t(\d) "(.*)"', text), [("1", path), ("2", path)])
+        self.assertRegex(text, r"(?s)first.*\.loc\t1 3 .*second.*\.loc\t2 4 ")
+        self.assertEqual(re.sub(r"\t\.(loc|file)\t.*", "", text).split(), self.output(*emit).split())
+
+    def test_it_does_not_depend_on_what_was_compiled_before(self):
+        emit: list[Word] = ["compile", self.write("k.c", self.SOURCE), "--emit", "ptx", "-j", "1"]
+        self.assertIn(self.output(*emit, "second").split(".entry")[1], self.output(*emit))

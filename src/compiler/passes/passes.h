@@ -9,6 +9,8 @@
 
 /* For a target that can pass source positions on: keeps them if the request asks for debug information. */
 void pass_keep_lines(compile_job *job);
+/* Makes the paths in those positions hold in any directory. */
+void pass_anchor_files(compile_job *job);
 
 /* Gives the module the job's target. One with no machine keeps the front end's layout. */
 void pass_retarget(compile_job *job);

@@ -2,6 +2,7 @@
 #include "compiler/targets/ptx/ptx.h"
 
 #include <ctype.h>
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 static bool is_known(const compile_job *job, uint32_t fact) {
@@ -45,6 +46,7 @@ static LLVMValueRef declare_entry(compile_job *job) {
         job->module, ptx_name(job, kernel->name),
         LLVMFunctionType(job->void_type, parameters, kernel->argument_bytes > 0 ? 2 : 1, false));
     ptx->image.entry = job_text(job, "%s", ir_name(entry));
+    LLVMSetSubprogram(entry, job->source_function);
     LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     ir_add_attributes(job, entry, ON_FUNCTION, "nounwind convergent");
     pass_by_value(job, entry, 0, sizeof(hd_ptx_launch), _Alignof(hd_ptx_launch));

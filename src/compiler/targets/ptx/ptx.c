@@ -4,6 +4,7 @@
 #include "compiler/passes/passes.h"
 #include "device/include/heddle/operations.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,14 @@ static bool accept(compile_job *job) {
     return true;
 }
 
+/* No debugger stops in this code, so full information is lines too. Profilers and sanitizers read them. */
+static void keep_lines(compile_job *job) {
+    if (job->request->debug == HD_DEBUG_LEVEL_OFF)
+        return;
+    job_run_llvm(job, "strip-nonlinetable-debuginfo");
+    job->source_function = LLVMGetSubprogram(job->thread);
+}
+
 static void choose_target(compile_job *job) {
     const ptx_state *ptx = job->target;
     pass_choose_target(job, HD_TARGET_CUDA, ptx->target->sm);
@@ -53,18 +62,9 @@ static void optimize(compile_job *job) {
     job_run_llvm(job, job->request->level == 1 ? "default<O1>" : "default<O3>");
 }
 
-/* One byte that is not ASCII, even in a comment, makes the driver refuse the module. */
-static hd_span make_assembly(compile_job *job) {
-    const hd_span generated = pipeline_generate(job, LLVMAssemblyFile);
-    uint8_t *text = NEW(job, uint8_t, generated.size + 1);
-    for (size_t i = 0; i < generated.size; i++)
-        text[i] = generated.data[i] < 0x80 ? generated.data[i] : '?';
-    return (hd_span){text, generated.size};
-}
-
 static hd_span make_code(compile_job *job) {
     ptx_state *ptx = job->target;
-    ptx->image.text = (const char *)make_assembly(job).data;
+    ptx->image.text = (const char *)ptx_make_text(job).data;
     hd_bytes code = {0};
     hd_codec codec = hd_codec_writer(&code);
     hd_code_ptx_image(&codec, &ptx->image);
@@ -85,6 +85,7 @@ DEFINE_EVERYWHERE(lower_calls, ptx_lower_calls)
 /* Address spaces are inferred before the optimizer can merge pointers of different ones. */
 // clang-format off
 static const pass passes[] = {
+    {"lines",        0, keep_lines,                NULL},
     {"helpers",      0, ptx_keep_helpers,          NULL},
     {"flatten",      0, pass_flatten,              NULL},
     {"target",       0, choose_targets,            NULL},
@@ -104,9 +105,10 @@ static const pass passes[] = {
     {"optimize",     1, optimize,                  NULL},
     {"unroll",       2, ptx_unroll_strided_loops,  NULL},
     {"moves",        0, ptx_keep_long_moves,       NULL},
+    {"paths",        0, pass_anchor_files,         NULL},
     {"names",        0, ptx_name_globals,          NULL},
 };
 // clang-format on
 
 const compile_target ptx_target = {"sm_70 and later", accept,        passes,
-                                   COUNT_OF(passes),  make_assembly, make_code};
+                                   COUNT_OF(passes),  ptx_make_text, make_code};

@@ -41,6 +41,8 @@ void ptx_unroll_strided_loops(compile_job *job);
 void ptx_keep_long_moves(compile_job *job);
 /* Gives all globals names that PTX allows. */
 void ptx_name_globals(compile_job *job);
+/* Generates the module's text. A NUL follows it. */
+hd_span ptx_make_text(compile_job *job);
 
 /* Calls a function of src/device/cuda, by its name without the prefix. */
 LLVMValueRef ptx_call_library(compile_job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
