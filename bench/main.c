@@ -22,7 +22,7 @@ static _Noreturn void exit_with_usage(int status) {
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
         fprintf(stream, " %s", bench_workloads[i].name);
-    fputs("\n  launch cold memory\n"
+    fputs("\n  launch cold warm jobs memory\n"
           "These two take all kernels or the named ones, and nothing else runs with them:\n"
           "  opencl  the opencl device against hand-written OpenCL C, on each runtime for the processor\n"
           "  code    GPU code against nvcc's\n",
@@ -59,10 +59,15 @@ static bench_plan parse_flags(int argc, char **argv) {
     return plan;
 }
 
+static bool is_for_the_cpu(const char *part) {
+    return strcmp(part, "cold") == 0 || strcmp(part, "warm") == 0 || strcmp(part, "jobs") == 0 ||
+           strcmp(part, "memory") == 0;
+}
+
 static void check_parts(char *const *parts) {
     for (; *parts; parts++) {
-        if (!bench_find_workload(*parts) && strcmp(*parts, "launch") != 0 && strcmp(*parts, "cold") != 0 &&
-            strcmp(*parts, "memory") != 0 && strcmp(*parts, "opencl") != 0 && strcmp(*parts, "code") != 0) {
+        if (!bench_find_workload(*parts) && strcmp(*parts, "launch") != 0 && !is_for_the_cpu(*parts) &&
+            strcmp(*parts, "opencl") != 0 && strcmp(*parts, "code") != 0) {
             fprintf(stderr, "heddle-bench: unknown part '%s'\n", *parts);
             exit_with_usage(WRONG_USAGE);
         }
@@ -119,13 +124,18 @@ static void measure_processor(const bench_plan *plan, bench_peers *peers, char *
         bench_measure_launches(plan, peers);
     if (is_chosen(parts, "cold"))
         bench_measure_cold_starts(plan, peers);
+    if (is_chosen(parts, "warm"))
+        bench_measure_warm_starts(plan, peers);
+    if (is_chosen(parts, "jobs"))
+        bench_measure_compile_jobs(plan);
     if (is_chosen(parts, "memory"))
         bench_measure_memory(plan);
 }
 
 static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts) {
-    if (*parts && (is_chosen(parts, "cold") || is_chosen(parts, "memory")))
-        bench_fail("the parts cold and memory are for the cpu device");
+    for (char *const *part = parts; *part; part++)
+        if (is_for_the_cpu(*part))
+            bench_fail("the part %s is for the cpu device", *part);
     bench_open_card(&plan, peers);
 
     size_t count;
@@ -183,8 +193,8 @@ static void measure(const bench_plan *plan, char *const *parts) {
 }
 
 int main(int argc, char **argv) {
-    if (argc == 6 && strcmp(argv[1], BENCH_COLD_CHILD) == 0) {
-        bench_cold_child(argv + 2);
+    if (argc == 8 && strcmp(argv[1], BENCH_START_CHILD) == 0) {
+        bench_start_child(argv + 2);
     } else if (argc == 4 && strcmp(argv[1], BENCH_MEMORY_CHILD) == 0) {
         bench_memory_child(argv + 2);
     } else {

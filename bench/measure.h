@@ -19,6 +19,8 @@ void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
                            const bench_workload *const *chosen, size_t count);
 void bench_measure_launches(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers);
+void bench_measure_warm_starts(const bench_plan *plan, const bench_peers *peers);
+void bench_measure_compile_jobs(const bench_plan *plan);
 void bench_measure_memory(const bench_plan *plan);
 void bench_measure_code(const bench_workload *const *chosen, size_t count);
 
@@ -35,11 +37,12 @@ void bench_measure_card_kernels(const bench_plan *plan, const bench_peers *peers
 void bench_measure_card_launches(const bench_plan *plan, const bench_peers *peers);
 
 /* The parts that need a fresh process start this program again, with one of these as its first argument. */
-#define BENCH_COLD_CHILD "--cold-start-child"
+#define BENCH_SELF "/proc/self/exe"
+#define BENCH_START_CHILD "--start-child"
 #define BENCH_MEMORY_CHILD "--memory-child"
 
 /* `arguments` are those after the first. */
-void bench_cold_child(char *const *arguments);
+void bench_start_child(char *const *arguments);
 void bench_memory_child(char *const *arguments);
 
 #endif

@@ -32,6 +32,8 @@ struct bench_peer {
     char name[24];
     char description[256];
     void *state;
+    const char *library; /* the path of an OpenCL runtime */
+    const char *bundle;  /* if set, Heddle loads this file in place of a kernel's source */
 };
 
 typedef struct bench_peers {

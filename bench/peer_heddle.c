@@ -38,7 +38,12 @@ hd_program *bench_create_program(hd_context *context, const char *kernel, const 
 static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
     hd_device *device = peer->state;
     heddle_task *task = bench_allocate(1, sizeof *task);
-    hd_program *program = bench_create_program(hd_device_context(device), job->workload->name, index_type);
+    hd_program *program;
+    if (peer->bundle)
+        HD_CHECK(
+            hd_program_create(hd_device_context(device), &(hd_program_desc){.path = peer->bundle}, &program));
+    else
+        program = bench_create_program(hd_device_context(device), job->workload->name, index_type);
     HD_CHECK(hd_kernel_load(device, program, job->workload->name, &task->kernel));
     HD_RELEASE(program);
 

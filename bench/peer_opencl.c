@@ -5,9 +5,10 @@
 #include "base/io.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 #include <heddle/opencl.h>
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,6 +128,17 @@ void bench_open_opencl_twin(bench_peers *peers, hd_device *device) {
         (bench_peer){.kind = &kind, .name = "by hand", .state = open_runtime(handle)};
 }
 
+/* Every platform starts with its runtime's table of functions. */
+static const char *library_of(cl_platform_id platform) {
+    const cl_icd_dispatch *const *table = (const void *)platform;
+    void *function;
+    Dl_info library;
+    memcpy((void *)&function, (const void *)&(*table)->clGetDeviceInfo, sizeof function);
+    if (!dladdr(function, &library))
+        bench_fail("cannot find an OpenCL runtime's library");
+    return library.dli_fname;
+}
+
 static void add_platform(bench_peers *peers, cl_platform_id platform) {
     cl_device_id device;
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL) != CL_SUCCESS)
@@ -138,7 +150,7 @@ static void add_platform(bench_peers *peers, cl_platform_id platform) {
     CALL(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
 
     bench_peer *peer = &peers->items[peers->count++];
-    *peer = (bench_peer){.kind = &kind, .state = open_runtime(device)};
+    *peer = (bench_peer){.kind = &kind, .state = open_runtime(device), .library = library_of(platform)};
     const char *short_name = strstr(name, "Portable Computing Language") ? BENCH_POCL
                              : strstr(name, "Intel")                     ? BENCH_INTEL
                                                                          : name;

@@ -1,11 +1,14 @@
 #include "support.h"
 
+#include "base/process.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 void bench_fail(const char *format, ...) {
     va_list values;
@@ -85,6 +88,23 @@ char *bench_proc_field(const char *path, const char *key) {
     if (!value)
         bench_fail("%s has no '%s'", path, key);
     return value;
+}
+
+int64_t bench_own_kibibytes(const char *field) {
+    char *text = bench_proc_field("/proc/self/status", field);
+    const int64_t value = strtoll(text, NULL, 10);
+    free(text);
+    return value;
+}
+
+void bench_run_child(const char *const *arguments, int output) {
+    fflush(stdout);
+    pid_t child;
+    const int error = hd_process_start(arguments, (const int[]){-1, output, STDERR_FILENO}, 3, false, &child);
+    if (error)
+        bench_fail("cannot start %s: %s", arguments[0], strerror(error));
+    if (hd_process_wait(child) != 0)
+        bench_fail("the process for %s failed", arguments[1]);
 }
 
 void bench_print_target(bool is_met, const char *format, ...) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 __attribute__((format(printf, 1, 2))) _Noreturn void bench_fail(const char *format, ...);
 
@@ -21,6 +22,11 @@ void bench_wait_until_idle(void);
 
 /* The value of a line "KEY: VALUE" in a file under /proc. The caller frees it. */
 char *bench_proc_field(const char *path, const char *key);
+/* A field of /proc/self/status, such as "VmRSS". */
+int64_t bench_own_kibibytes(const char *field);
+
+/* Runs a program to its successful end, with `output` as its standard output. */
+void bench_run_child(const char *const *arguments, int output);
 
 /* Prints one of the project's targets, and whether this run met it. */
 __attribute__((format(printf, 2, 3))) void bench_print_target(bool is_met, const char *format, ...);
