@@ -7,7 +7,7 @@ list(JOIN loop_flags " " loop_flags_text)
 
 add_executable(heddle-bench
   card.c code.c job.c loading.c loops.c main.c memory.c opencl.c peer.c peer_heddle.c peer_nvcc.c peer_openmp.c
-  speed.c starts.c support.c table.c toolkit.c workloads.c)
+  simulator.c speed.c starts.c support.c table.c toolkit.c workloads.c)
 target_compile_definitions(heddle-bench PRIVATE
   "BENCH_KERNEL_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/kernels\""
   "BENCH_NVCC_HEADERS=\"${CMAKE_CURRENT_SOURCE_DIR}/nvcc\""

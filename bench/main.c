@@ -22,7 +22,7 @@ static _Noreturn void exit_with_usage(int status) {
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
         fprintf(stream, " %s", bench_workloads[i].name);
-    fputs("\n  launch cold warm jobs memory\n"
+    fputs("\n  launch cold warm jobs memory sim\n"
           "These two take all kernels or the named ones, and nothing else runs with them:\n"
           "  opencl  the opencl device against hand-written OpenCL C, on each runtime for the processor\n"
           "  code    GPU code against nvcc's\n",
@@ -61,7 +61,7 @@ static bench_plan parse_flags(int argc, char **argv) {
 
 static bool is_for_the_cpu(const char *part) {
     return strcmp(part, "cold") == 0 || strcmp(part, "warm") == 0 || strcmp(part, "jobs") == 0 ||
-           strcmp(part, "memory") == 0;
+           strcmp(part, "memory") == 0 || strcmp(part, "sim") == 0;
 }
 
 static void check_parts(char *const *parts) {
@@ -130,6 +130,8 @@ static void measure_processor(const bench_plan *plan, bench_peers *peers, char *
         bench_measure_compile_jobs(plan);
     if (is_chosen(parts, "memory"))
         bench_measure_memory(plan);
+    if (is_chosen(parts, "sim"))
+        bench_measure_simulator(plan);
 }
 
 static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts) {
@@ -197,6 +199,8 @@ int main(int argc, char **argv) {
         bench_start_child(argv + 2);
     } else if (argc == 4 && strcmp(argv[1], BENCH_MEMORY_CHILD) == 0) {
         bench_memory_child(argv + 2);
+    } else if (argc == 6 && strcmp(argv[1], BENCH_SIMULATOR_CHILD) == 0) {
+        bench_simulator_child(argv + 2);
     } else {
         const bench_plan plan = parse_flags(argc, argv);
         check_parts(argv + optind);

@@ -22,6 +22,7 @@ void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers)
 void bench_measure_warm_starts(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_compile_jobs(const bench_plan *plan);
 void bench_measure_memory(const bench_plan *plan);
+void bench_measure_simulator(const bench_plan *plan);
 void bench_measure_code(const bench_workload *const *chosen, size_t count);
 
 /* For Heddle's opencl device: one of them, or each that is no GPU. */
@@ -40,9 +41,11 @@ void bench_measure_card_launches(const bench_plan *plan, const bench_peers *peer
 #define BENCH_SELF "/proc/self/exe"
 #define BENCH_START_CHILD "--start-child"
 #define BENCH_MEMORY_CHILD "--memory-child"
+#define BENCH_SIMULATOR_CHILD "--simulator-child"
 
 /* `arguments` are those after the first. */
 void bench_start_child(char *const *arguments);
 void bench_memory_child(char *const *arguments);
+void bench_simulator_child(char *const *arguments);
 
 #endif

@@ -87,23 +87,14 @@ typedef struct start_figures {
 static void time_start(const bench_plan *plan, const bench_peers *peers, size_t index, size_t type,
                        start_order order, start_figures *figures) {
     const bench_peer *peer = &peers->items[index];
-    int output;
-    hd_bytes bytes = {0};
     start_report report;
-    if (hd_memory_file("start", (hd_span){0}, &output) != 0)
-        bench_fail("cannot make a file in memory");
     bench_wait_until_idle();
     const double start = bench_seconds();
-    bench_run_child((const char *[]){BENCH_SELF, BENCH_START_CHILD, peer->name,
-                                     peer->library ? peer->library : plan->selector,
-                                     peer->kind->index_types[type], order.kernel, order.cache, order.bundle,
-                                     NULL},
-                    output);
-    if (hd_read_memory_file(output, sizeof report, &bytes) != 0 || bytes.size != sizeof report)
-        bench_fail("%s's fresh process gave no times", peer->name);
-    memcpy(&report, bytes.data, sizeof report);
-    hd_bytes_free(&bytes);
-    close(output);
+    bench_read_child((const char *[]){BENCH_SELF, BENCH_START_CHILD, peer->name,
+                                      peer->library ? peer->library : plan->selector,
+                                      peer->kind->index_types[type], order.kernel, order.cache, order.bundle,
+                                      NULL},
+                     &report, sizeof report);
     bench_keep_best(&figures->from_source.seconds[index][type], report.from_source);
     bench_keep_best(&figures->from_start.seconds[index][type], report.result_at - start);
     figures->peak_kib.seconds[index][type] = fmax(figures->peak_kib.seconds[index][type], report.peak_kib);

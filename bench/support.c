@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/io.h"
 #include "base/process.h"
 
 #include <errno.h>
@@ -105,6 +106,19 @@ void bench_run_child(const char *const *arguments, int output) {
         bench_fail("cannot start %s: %s", arguments[0], strerror(error));
     if (hd_process_wait(child) != 0)
         bench_fail("the process for %s failed", arguments[1]);
+}
+
+void bench_read_child(const char *const *arguments, void *report, size_t size) {
+    int output;
+    hd_bytes bytes = {0};
+    if (hd_memory_file("report", (hd_span){0}, &output) != 0)
+        bench_fail("cannot make a file in memory");
+    bench_run_child(arguments, output);
+    if (hd_read_memory_file(output, size, &bytes) != 0 || bytes.size != size)
+        bench_fail("the process for %s gave no figures", arguments[1]);
+    memcpy(report, bytes.data, size);
+    hd_bytes_free(&bytes);
+    close(output);
 }
 
 void bench_print_target(bool is_met, const char *format, ...) {

@@ -27,6 +27,8 @@ int64_t bench_own_kibibytes(const char *field);
 
 /* Runs a program to its successful end, with `output` as its standard output. */
 void bench_run_child(const char *const *arguments, int output);
+/* The same, for a program whose output is a struct of `size` bytes. */
+void bench_read_child(const char *const *arguments, void *report, size_t size);
 
 /* Prints one of the project's targets, and whether this run met it. */
 __attribute__((format(printf, 2, 3))) void bench_print_target(bool is_met, const char *format, ...);

@@ -71,7 +71,7 @@ function(heddle_differential name seeds)
   set_tests_properties("differential/${name}" PROPERTIES PROCESSORS ${cores})
 endfunction()
 
-foreach(name usage run numbers npy compile options cache bundles cuda intrinsics)
+foreach(name usage run guide numbers npy compile options cache bundles cuda intrinsics)
   heddle_python_test(cli ${name})
 endforeach()
 set_property(TEST cli/bundles cli/cuda APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")

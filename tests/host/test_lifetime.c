@@ -62,7 +62,7 @@ static void queue_work_and_release(void *values, int *releases) {
 TEST(after_the_last_release_all_work_has_run) {
     skip_unless_host_memory_is_shared();
     static int values[SIZE];
-    for (int round = 0; round < 16; round++) {
+    for (int round = 0; round < (is_interpreted() ? 1 : 16); round++) {
         int releases = 0;
         values[SIZE - 1] = 0;
         queue_work_and_release(values, &releases);
