@@ -4,7 +4,6 @@
 #include "table.h"
 
 #include "base/files.h"
-#include "base/io.h"
 
 #include <ftw.h>
 #include <math.h>
