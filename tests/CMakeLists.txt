@@ -74,6 +74,7 @@ endfunction()
 foreach(name usage run guide numbers npy compile options cache bundles cuda intrinsics)
   heddle_python_test(cli ${name})
 endforeach()
+heddle_use_pocl(cli/bundles)
 set_property(TEST cli/bundles cli/cuda APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
 
 if(HEDDLE_SANITIZE)

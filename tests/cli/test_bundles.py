@@ -19,7 +19,8 @@ class Devices(Case):
         (self.folder / "libcuda.so.1").symlink_to(os.environ["HEDDLE_TEST_DRIVER"])
         del self.environment["CUDA_VISIBLE_DEVICES"]
         self.environment["LD_LIBRARY_PATH"] = ":".join(filter(None, [str(self.folder), os.getenv("LD_LIBRARY_PATH")]))
-        self.environment.update(OCL_ICD_VENDORS="pocl.icd", POCL_CACHE_DIR=os.getenv("POCL_CACHE_DIR", str(self.folder)))
+        self.environment["OCL_ICD_VENDORS"] = "pocl.icd"
+        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # PoCL leaks what it compiles with
 
     def check_bundle(self, bundle: Path, device: str) -> None:
         """It is one of bundles/kernels.c."""
