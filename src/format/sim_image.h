@@ -135,7 +135,7 @@ void hd_sim_require(hd_sim_thread *self, uint32_t site, uint32_t holds);
 void hd_sim_fail(hd_sim_thread *self, uint32_t site);
 
 /* A private variable lives until its function returns. */
-hd_sim_origin hd_sim_declare(hd_sim_thread *self, uint32_t variable, uint8_t *address, uint64_t bytes);
+hd_sim_origin hd_sim_declare(hd_sim_thread *self, uint32_t variable, const uint8_t *address, uint64_t bytes);
 /* A pointer goes into memory, where its origin cannot follow; and one comes out. */
 void hd_sim_keep(hd_sim_thread *self, hd_sim_origin origin, const uint8_t *pointer);
 hd_sim_origin hd_sim_find(hd_sim_thread *self, const uint8_t *pointer);

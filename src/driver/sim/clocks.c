@@ -47,7 +47,7 @@ static hd_sim_clock *make_fork(hd_sim_clock *sides[2], uint64_t bit, hd_sim_cloc
     }
     hd_sim_clock_drop(&sides[0]);
     hd_sim_clock_drop(&sides[1]);
-    return fork;
+    return fork; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow the counts
 }
 
 /* Neither is empty. NULL when memory runs out. */

@@ -6,11 +6,11 @@
 static const hd_host_import hooks[] = {HD_SIM_HOOKS(IMPORT){NULL, NULL}};
 
 static hd_sim_context *contexts_of(const hd_sim_code *code) {
-    return (hd_sim_context *)(void *)code->contexts.data;
+    return (hd_sim_context *)code->contexts.data;
 }
 
 static uint32_t *callees_of(const hd_sim_code *code) {
-    return (uint32_t *)(void *)code->callees.data;
+    return (uint32_t *)code->callees.data;
 }
 
 static bool add_context(hd_sim_code *code, hd_sim_context context, uint32_t first_site, uint32_t site_count) {

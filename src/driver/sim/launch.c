@@ -55,7 +55,7 @@ static void list_globals(sim_launch *launch) {
     for (uint32_t i = 0; i < code->image.global_count; i++, launch->object_count++) {
         const hd_sim_variable *variable = &code->image.variables[i];
         launch->objects[launch->object_count] = (sim_object){
-            .begin = (uint8_t *)code->exports->globals[i],
+            .begin = code->exports->globals[i],
             .bytes = variable->storage == HD_SIM_DYNAMIC ? launch->dynamic_shared_bytes : variable->bytes,
             .is_const = variable->storage == HD_SIM_CONSTANT,
             .origin = launch->object_count,

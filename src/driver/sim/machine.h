@@ -22,7 +22,7 @@ enum { SIM_BAD_INDICES = 4, SIM_KNOWN_CALLS = 256, SIM_STRAY_WORDS = 64, SIM_UNS
 
 /* A buffer's part, or a variable. */
 typedef struct sim_object {
-    uint8_t *begin;
+    const uint8_t *begin;
     uint64_t bytes;
     hd_sim_shadow *shadow; /* NULL if it is private, or if nothing can write it */
     uint8_t *written;      /* a byte for each of its own; NULL if all count as written */

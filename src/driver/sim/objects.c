@@ -8,7 +8,7 @@
 enum { INDEX_BITS = 20, SERIAL_BITS = 10, INDEX_MASK = (1 << INDEX_BITS) - 1, LOCAL = 1 << 30 };
 #define SUSPECT UINT32_C(0x80000000)
 
-hd_sim_origin hd_sim_declare(hd_sim_thread *self, uint32_t variable, uint8_t *address, uint64_t bytes) {
+hd_sim_origin hd_sim_declare(hd_sim_thread *self, uint32_t variable, const uint8_t *address, uint64_t bytes) {
     sim_thread *thread = sim_thread_of(self);
     const uint32_t index = thread->frame.local_count;
     if (index == thread->local_capacity) {

@@ -62,9 +62,11 @@ static const char *check_conversion(printing *self, const char *start) {
     if (*at == '*')
         take(self, 'i', start, at++);
     at += strspn(at, "0123456789");
-    if (*at == '.' && *++at == '*') {
+    const bool has_precision = *at == '.';
+    at += has_precision;
+    if (has_precision && *at == '*') {
         precision = (uint64_t)(int64_t)(int32_t)take(self, 'i', start, at++);
-    } else if (at[-1] == '.') {
+    } else if (has_precision) {
         precision = strtoull(at, NULL, 10);
         at += strspn(at, "0123456789");
     }

@@ -157,7 +157,7 @@ static inline bool touch_page(page *own, const hd_sim_viewpoint *view, hd_sim_to
     for (size_t done = 0; done < bytes; done += granule) {
         const size_t at = (offset + done) >> own->shift;
         unsigned planes = own->present & rivals[touch];
-        const bool follows_store = touch == HD_SIM_STORES && (planes & BOTH(HD_SIM_STORES));
+        const bool follows_store = value && (planes & BOTH(HD_SIM_STORES));
         const bool is_same = follows_store && memcmp(address + done, value + done, granule) == 0;
         for (planes &= is_same ? ~BOTH(HD_SIM_STORES) : ~0U; planes; planes &= planes - 1) {
             const unsigned plane = (unsigned)__builtin_ctz(planes);

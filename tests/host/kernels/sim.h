@@ -1,6 +1,7 @@
 #include <heddle/types.h>
 
-enum { LOAD, STORE, ATOMIC_LOAD, ATOMIC_ADD, WARP_BARRIER, GROUP_BARRIER, SCRIPT_BYTES = 16 };
+enum { LOAD, STORE, ATOMIC_LOAD, ATOMIC_ADD, WARP_BARRIER, GROUP_BARRIER };
+enum { SCRIPT_BYTES = 16 };
 
 /* One thread's access, or a barrier of its warp, or one of every group. */
 typedef struct script {

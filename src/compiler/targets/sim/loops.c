@@ -25,8 +25,7 @@ static void number_blocks(compile_job *job, loop_nest *nest, LLVMValueRef functi
         uint32_t number, next_successor;
     } visit;
     LIST(visit) path = {0};
-    LLVMBasicBlockRef entered = LLVMGetEntryBasicBlock(function);
-    do {
+    for (LLVMBasicBlockRef entered = LLVMGetEntryBasicBlock(function); entered || path.count > 0;) {
         if (entered) {
             map_set(job, &nest->numbers, entered, nest->blocks.count);
             LIST_PUSH(job, path, (visit){nest->blocks.count, 0});
@@ -42,7 +41,7 @@ static void number_blocks(compile_job *job, loop_nest *nest, LLVMValueRef functi
         } else if (map_get(&nest->numbers, LLVMGetSuccessor(jump, top->next_successor++)) == NO_INDEX) {
             entered = LLVMGetSuccessor(jump, top->next_successor - 1);
         }
-    } while (path.count > 0);
+    }
 
     nest->reachable = nest->blocks.count;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
