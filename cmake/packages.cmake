@@ -19,6 +19,6 @@ set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The library, which runs bundles of kernels
 # dpkg-shlibdeps finds LLVM, but not Clang, which the compiler starts.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libheddle-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libheddle1 (= ${PROJECT_VERSION}), libc6-dev, clang-19")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libheddle1 (= ${PROJECT_VERSION}), libc6-dev, clang-${HEDDLE_LLVM_MAJOR}")
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The compiler, the heddle command, the headers and the static library.")
 include(CPack)

@@ -1,8 +1,11 @@
 # LLVM is found by its files and not by its CMake package, which needs a C++ compiler and all of its tools.
-set(HEDDLE_LLVM_ROOT "/usr/lib/llvm-19" CACHE PATH "Where Clang and LLVM 19 are")
+set(HEDDLE_LLVM_ROOT "/usr/lib/llvm-19" CACHE PATH "Where Clang and LLVM 19 or 22 are")
 find_path(HEDDLE_LLVM_INCLUDE llvm-c/Core.h HINTS "${HEDDLE_LLVM_ROOT}/include" REQUIRED)
-find_library(HEDDLE_LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS "${HEDDLE_LLVM_ROOT}/lib" REQUIRED)
-find_program(HEDDLE_CLANG NAMES clang-19 clang NAMES_PER_DIR HINTS "${HEDDLE_LLVM_ROOT}/bin" REQUIRED)
+file(STRINGS "${HEDDLE_LLVM_INCLUDE}/llvm/Config/llvm-config.h" llvm_major REGEX "define LLVM_VERSION_MAJOR ")
+string(REGEX MATCH "[0-9]+$" llvm_major "${llvm_major}")
+set(HEDDLE_LLVM_MAJOR ${llvm_major} PARENT_SCOPE)
+find_library(HEDDLE_LLVM_LIBRARY NAMES LLVM-${llvm_major} LLVM HINTS "${HEDDLE_LLVM_ROOT}/lib" REQUIRED)
+find_program(HEDDLE_CLANG NAMES clang-${llvm_major} clang NAMES_PER_DIR HINTS "${HEDDLE_LLVM_ROOT}/bin" REQUIRED)
 execute_process(COMMAND "${HEDDLE_CLANG}" -print-resource-dir
   OUTPUT_VARIABLE clang_resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 

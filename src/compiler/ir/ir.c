@@ -320,10 +320,14 @@ LLVMValueRef ir_split_before(compile_job *job, LLVMValueRef instruction) {
     return LLVMBuildBr(job->builder, tail);
 }
 
-void ir_add_attribute(compile_job *job, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
-                      uint64_t value) {
+void ir_add_attribute(compile_job *job, LLVMValueRef function_or_call, LLVMAttributeIndex index,
+                      const char *name, uint64_t value) {
     const unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
-    LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(job->context, kind, value));
+    LLVMAttributeRef attribute = LLVMCreateEnumAttribute(job->context, kind, value);
+    if (LLVMIsAFunction(function_or_call))
+        LLVMAddAttributeAtIndex(function_or_call, index, attribute);
+    else
+        LLVMAddCallSiteAttribute(function_or_call, index, attribute);
 }
 
 void ir_add_attributes(compile_job *job, LLVMValueRef function, LLVMAttributeIndex index, const char *names) {

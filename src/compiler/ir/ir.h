@@ -94,8 +94,8 @@ void ir_replace(LLVMValueRef instruction, LLVMValueRef replacement);
 LLVMValueRef ir_split_before(compile_job *job, LLVMValueRef instruction);
 /* `names` is separated by spaces. "pure" touches no memory, and "hidden" none that the kernel can see. */
 void ir_add_attributes(compile_job *job, LLVMValueRef function, LLVMAttributeIndex index, const char *names);
-void ir_add_attribute(compile_job *job, LLVMValueRef function, LLVMAttributeIndex index, const char *name,
-                      uint64_t value);
+void ir_add_attribute(compile_job *job, LLVMValueRef function_or_call, LLVMAttributeIndex index,
+                      const char *name, uint64_t value);
 bool ir_has_attribute(LLVMValueRef function, const char *name);
 void ir_remove_attribute(LLVMValueRef function_or_call, LLVMAttributeIndex index, const char *name);
 /* Tells LLVM that a parameter points to bytes that can always be read and never change. */

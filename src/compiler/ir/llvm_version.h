@@ -5,8 +5,8 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm/Config/llvm-config.h>
 
-#if LLVM_VERSION_MAJOR != 19
-#error "heddle-compiler is written for LLVM 19"
+#if LLVM_VERSION_MAJOR != 19 && LLVM_VERSION_MAJOR != 22
+#error "heddle-compiler is written for LLVM 19 and 22"
 #endif
 
 /* Operands of debug information nodes (llvm/IR/DebugInfoMetadata.h). */
@@ -20,8 +20,8 @@ enum {
     DI_UNIT_GLOBALS = 6,
     DI_VARIABLE_NAME = 1,
     DI_VARIABLE_TYPE = 3,
-    DI_TYPE_BASE = 3, /* also a function type's list of types */
-    DI_TYPE_ELEMENTS = 4,
+    DI_TYPE_BASE = LLVM_VERSION_MAJOR == 19 ? 3 : 5, /* also a function type's list of types */
+    DI_TYPE_ELEMENTS = DI_TYPE_BASE + 1,
 };
 
 /* Values of the `memory` attribute: two bits for each kind of memory (llvm/Support/ModRef.h). */
@@ -39,29 +39,61 @@ typedef struct llvm_declaration {
 
 typedef void llvm_declaration_visitor(void *state, const llvm_declaration *declaration);
 
-/* The visitor must not change the module. Declarations can be read only in their old form, as calls. */
-static inline void llvm_visit_declarations(LLVMModuleRef module, llvm_declaration_visitor *visit,
-                                           void *state) {
-    LLVMSetIsNewDbgInfoFormat(module, false);
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-         function = LLVMGetNextFunction(function)) {
-        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-             block = LLVMGetNextBasicBlock(block)) {
-            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-                if (!LLVMIsADbgDeclareInst(at) || !LLVMIsAValueAsMetadata(LLVMGetOperand(at, 0)))
-                    continue;
-                llvm_declaration found = {LLVMGetOperand(LLVMGetOperand(at, 0), 0),
-                                          LLVMValueAsMetadata(LLVMGetOperand(at, 1)),
-                                          LLVMInstructionGetDebugLoc(at), at};
-                while (LLVMIsADbgInfoIntrinsic(found.before))
-                    found.before = LLVMGetNextInstruction(found.before);
-                visit(state, &found);
-            }
-        }
-    }
-    LLVMSetIsNewDbgInfoFormat(module, true);
+#if LLVM_VERSION_MAJOR == 19
+/* Declarations can be read only in their old form, as calls. */
+static inline void llvm_show_declarations(LLVMModuleRef module, bool shown) {
+    LLVMSetIsNewDbgInfoFormat(module, !shown);
 }
 
-/* llvm.masked.* take their alignment as an argument, which targets/cpu/memory.c passes. */
+static inline void llvm_visit_declarations_at(LLVMValueRef at, llvm_declaration_visitor *visit, void *state) {
+    if (!LLVMIsADbgDeclareInst(at) || !LLVMIsAValueAsMetadata(LLVMGetOperand(at, 0)))
+        return;
+    llvm_declaration found = {LLVMGetOperand(LLVMGetOperand(at, 0), 0),
+                              LLVMValueAsMetadata(LLVMGetOperand(at, 1)), LLVMInstructionGetDebugLoc(at), at};
+    while (LLVMIsADbgInfoIntrinsic(found.before))
+        found.before = LLVMGetNextInstruction(found.before);
+    visit(state, &found);
+}
+#else
+static inline void llvm_show_declarations(LLVMModuleRef module, bool shown) {
+    (void)module, (void)shown;
+}
+
+static inline void llvm_visit_declarations_at(LLVMValueRef at, llvm_declaration_visitor *visit, void *state) {
+    for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(at); record; record = LLVMGetNextDbgRecord(record)) {
+        LLVMValueRef home = LLVMDbgRecordGetKind(record) == LLVMDbgRecordDeclare
+                                ? LLVMDbgVariableRecordGetValue(record, 0)
+                                : NULL;
+        if (home)
+            visit(state, &(llvm_declaration){home, LLVMDbgVariableRecordGetVariable(record),
+                                             LLVMDbgRecordGetDebugLoc(record), at});
+    }
+}
+#endif
+
+/* The visitor must not change the module. */
+static inline void llvm_visit_declarations(LLVMModuleRef module, llvm_declaration_visitor *visit,
+                                           void *state) {
+    llvm_show_declarations(module, true);
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+                llvm_visit_declarations_at(at, visit, state);
+    llvm_show_declarations(module, false);
+}
+
+/* The value for which a switch goes to this successor. Successor 0 is the default. */
+static inline LLVMValueRef llvm_case_value(LLVMValueRef choice, unsigned successor) {
+#if LLVM_VERSION_MAJOR == 19
+    return LLVMGetOperand(choice, 2 * successor);
+#else
+    return LLVMGetSwitchCaseValue(choice, successor);
+#endif
+}
+
+/* Whether llvm.masked.* take their alignment as an argument after the address, or as an attribute of it. */
+enum { LLVM_MASKED_ALIGNMENT_IS_ARGUMENT = LLVM_VERSION_MAJOR == 19 };
 
 #endif

@@ -1,6 +1,8 @@
 /* Loads and stores. The shape of the address decides: one place, consecutive places, or any. */
 #include "compiler/targets/cpu/emitter.h"
 
+#include "compiler/ir/llvm_version.h"
+
 typedef struct access {
     LLVMValueRef instruction;
     bool is_load;
@@ -18,8 +20,26 @@ static LLVMValueRef like_original(const emitter *e, const access *a, LLVMValueRe
     return built;
 }
 
-static LLVMValueRef alignment_argument(const emitter *e, const access *a) {
-    return int32(e, LLVMGetAlignment(a->instruction) < a->size ? 1 : a->size);
+/* Calls one of llvm.masked.*. `stored` is NULL for a load. */
+static LLVMValueRef call_masked(const emitter *e, const access *a, const char *name, LLVMValueRef stored,
+                                LLVMValueRef address, LLVMValueRef mask) {
+    const int64_t alignment = LLVMGetAlignment(a->instruction) < a->size ? 1 : a->size;
+    LLVMTypeRef wide = wide_type(e, a->type);
+    LLVMValueRef arguments[4];
+    unsigned count = 0;
+    if (stored)
+        arguments[count++] = stored;
+    arguments[count++] = address;
+    const LLVMAttributeIndex of_address = count;
+    if (LLVM_MASKED_ALIGNMENT_IS_ARGUMENT)
+        arguments[count++] = int32(e, alignment);
+    arguments[count++] = mask;
+    if (!stored)
+        arguments[count++] = LLVMConstNull(wide);
+    LLVMValueRef call = ir_call_llvm(e->job, name, wide, LLVMTypeOf(address), arguments, count);
+    if (!LLVM_MASKED_ALIGNMENT_IS_ARGUMENT)
+        ir_add_attribute(e->job, call, of_address, "align", (uint64_t)alignment);
+    return call;
 }
 
 static LLVMValueRef stored_vector(emitter *e, const access *a) {
@@ -35,17 +55,15 @@ static LLVMValueRef access_consecutive(emitter *e, const access *a, LLVMValueRef
     LLVMTypeRef wide = wide_type(e, a->type);
     if (a->stride < 0)
         start = ir_offset(job, start, int64(e, a->stride * (e->width - 1)));
-    LLVMValueRef mask = e->mask ? in_memory_order(e, a, e->mask) : NULL, alignment = alignment_argument(e, a);
+    LLVMValueRef mask = e->mask ? in_memory_order(e, a, e->mask) : NULL;
     if (a->is_load) {
-        LLVMValueRef loaded = mask ? ir_call_llvm(job, "llvm.masked.load", wide, job->pointer,
-                                                  VALUES(start, alignment, mask, LLVMConstNull(wide)))
+        LLVMValueRef loaded = mask ? call_masked(e, a, "llvm.masked.load", NULL, start, mask)
                                    : LLVMBuildLoad2(e->b, wide, start, "");
         return in_memory_order(e, a, like_original(e, a, loaded));
     }
     LLVMValueRef value = in_memory_order(e, a, stored_vector(e, a));
     like_original(e, a,
-                  mask ? ir_call_llvm(job, "llvm.masked.store", wide, job->pointer,
-                                      VALUES(value, start, alignment, mask))
+                  mask ? call_masked(e, a, "llvm.masked.store", value, start, mask)
                        : LLVMBuildStore(e->b, value, start));
     return NULL;
 }
@@ -119,16 +137,11 @@ static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line)
                         cpu_has_vector_access(e->job, a->instruction) && a->size >= 4;
     if (!exists || (!e->mask && (!family->gathers_fast || on_a_line)))
         return unroll_over_lanes(e, a->instruction, build_copy);
-    LLVMTypeRef wide = wide_type(e, a->type);
-    LLVMValueRef places = vector_of(e, ir_address(a->instruction)), alignment = alignment_argument(e, a);
+    LLVMValueRef places = vector_of(e, ir_address(a->instruction));
     if (a->is_load)
-        return like_original(e, a,
-                             ir_call_llvm(e->job, "llvm.masked.gather", wide, LLVMTypeOf(places),
-                                          VALUES(places, alignment, current_mask(e), LLVMConstNull(wide))));
+        return like_original(e, a, call_masked(e, a, "llvm.masked.gather", NULL, places, current_mask(e)));
     LLVMValueRef value = stored_vector(e, a);
-    like_original(e, a,
-                  ir_call_llvm(e->job, "llvm.masked.scatter", wide, LLVMTypeOf(places),
-                               VALUES(value, places, alignment, current_mask(e))));
+    like_original(e, a, call_masked(e, a, "llvm.masked.scatter", value, places, current_mask(e)));
     return NULL;
 }
 

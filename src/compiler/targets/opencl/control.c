@@ -1,6 +1,7 @@
 /* Loops and switches, in the form that reads best. */
 #include "compiler/targets/opencl/opencl.h"
 
+#include "compiler/ir/llvm_version.h"
 #include "compiler/ir/map.h"
 
 /* A longer switch becomes a binary search. */
@@ -38,7 +39,7 @@ static void redirect_phi(compile_job *job, LLVMValueRef phi, LLVMValueRef choice
     opencl_replace(job, phi, fresh);
 }
 
-/* Successor 0 is the default, and case i has its value at operand 2i. */
+/* Successor 0 is the default. */
 static void chain_cases(compile_job *job, LLVMValueRef choice) {
     const unsigned count = LLVMGetNumSuccessors(choice);
     LLVMBasicBlockRef *tests = NEW(job, LLVMBasicBlockRef, count);
@@ -46,10 +47,10 @@ static void chain_cases(compile_job *job, LLVMValueRef choice) {
         tests[i] = ir_new_block(job, job->thread, "case");
     for (unsigned i = 1; i < count; i++) {
         ir_build_in(job, tests[i]);
-        LLVMBuildCondBr(job->builder,
-                        LLVMBuildICmp(job->builder, LLVMIntEQ, LLVMGetOperand(choice, 0),
-                                      LLVMGetOperand(choice, 2 * i), ""),
-                        LLVMGetSuccessor(choice, i), tests[(i + 1) % count]);
+        LLVMBuildCondBr(
+            job->builder,
+            LLVMBuildICmp(job->builder, LLVMIntEQ, LLVMGetOperand(choice, 0), llvm_case_value(choice, i), ""),
+            LLVMGetSuccessor(choice, i), tests[(i + 1) % count]);
     }
     ir_build_in(job, tests[0]);
     LLVMBuildBr(job->builder, LLVMGetSuccessor(choice, 0));
@@ -64,7 +65,7 @@ static void chain_cases(compile_job *job, LLVMValueRef choice) {
         }
     }
     ir_build_before(job, choice);
-    LLVMBuildBr(job->builder, tests[1 % count]);
+    LLVMBuildBr(job->builder, tests[count > 1 ? 1 : 0]);
     LLVMInstructionEraseFromParent(choice);
 }
 
