@@ -42,6 +42,9 @@ foreach(name devices launches lifetime memory shortage streams transfers views)
   endif()
 endforeach()
 
+add_test(NAME host/intrinsics,opencl COMMAND host-intrinsics)
+heddle_use_pocl(host/intrinsics,opencl)
+
 heddle_python_test(opencl loading)
 set_property(TEST opencl/loading APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
 heddle_use_pocl(opencl/loading)
