@@ -8,6 +8,9 @@
 #include <string.h>
 
 bool hd_is_bundle_file(const char *path) {
+    const char *extension = strrchr(path, '.');
+    if (extension && strcmp(extension, ".hdb") == 0)
+        return true;
     hd_bytes start = {0};
     hd_file_status status;
     const bool is_bundle = hd_read_regular_file(path, sizeof(hd_seal), &start, &status) == 0 &&

@@ -4,7 +4,8 @@
 
 #include "runtime/program.h"
 
-/* False too for a file that cannot be read, which the compiler then explains. */
+/* By its extension, or else its first bytes. Any other file that cannot be read is the compiler's to explain.
+ */
 bool hd_is_bundle_file(const char *path);
 
 /* Reads the bundle that the descriptor holds or names. */

@@ -145,6 +145,10 @@ class Making(Case):
                              (sound.replace(b"\n", b"\r\n"), "damaged"),
                              (sound[:8] + b"\x63" + sound[9:], "version 99")):
             self.refused(FAILED, ["run", self.write("bad.hdb", data), *SAXPY], "bad.hdb", reason)
+            self.refused(FAILED, ["run", self.write("bad", data), *SAXPY], reason)
+        self.refused(FAILED, ["run", self.write("empty.hdb", ""), *SAXPY], "truncated")
+        self.refused(FAILED, ["run", self.write("blank.hdb", bytes(64) + sound[64:]), *SAXPY], "damaged")
+        self.refused(FAILED, ["run", "absent.hdb", *SAXPY], "absent.hdb: cannot read the bundle")
 
     def test_a_depfile_lists_the_users_files(self):
         self.write("my dir/a#$.h", '#include "b.h"\n#include <math.h>\n')
