@@ -5,7 +5,7 @@
 // out: 10 31 52 73
 // run: elect winners=zeros:1 counter=zeros:1 --range 64 --group 64 --inline conservative --print winners
 // out: 64
-// run: write_const out=zeros:2 in=iota:2 --inline conservative --print out
+// run: write_through out=zeros:2 in=iota:2 --inline conservative --print out
 // out: 5 7
 // run: dead_code out=zeros:2 --inline conservative --print out
 // out: 3 3
@@ -72,10 +72,10 @@ static KEPT void add_five(int *cell) {
     *cell += 5;
 }
 
-HD_KERNEL void write_const(int *out, const int *in) {
+HD_KERNEL void write_through(int *out, int *in) {
     const int64_t i = hd_global_id().x;
     const int before = in[i];
-    add_five((int *)in + i);
+    add_five(in + i);
     out[i] = before + in[i];
 }
 
