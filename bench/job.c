@@ -8,13 +8,13 @@
 
 const bench_workload *bench_find_workload(const char *name) {
     for (size_t i = 0; i < bench_workload_count; i++)
-        if (strcmp(bench_workloads[i].name, name) == 0)
-            return &bench_workloads[i];
+        if (strcmp(bench_workloads[i]->name, name) == 0)
+            return bench_workloads[i];
     return NULL;
 }
 
 size_t bench_arg_bytes(const bench_arg *arg) {
-    return arg->count * (arg->type == HD_TYPE_U8 ? 1 : 4);
+    return arg->count * (arg->type == HD_TYPE_U8 ? 1 : arg->type == HD_TYPE_F64 ? 8 : 4);
 }
 
 bench_job bench_job_make(const bench_workload *workload, int32_t size) {
@@ -49,6 +49,8 @@ static double element(hd_type_kind type, const void *data, size_t index) {
         return ((const int32_t *)data)[index];
     case HD_TYPE_U32:
         return ((const uint32_t *)data)[index];
+    case HD_TYPE_F64:
+        return ((const double *)data)[index];
     default:
         return ((const float *)data)[index];
     }

@@ -4,6 +4,8 @@
 
 #include <heddle/types.h>
 
+#include <stdbool.h>
+
 enum { BENCH_MAX_ARGS = 8 };
 
 typedef union bench_value {
@@ -13,10 +15,11 @@ typedef union bench_value {
 } bench_value;
 
 typedef struct bench_arg {
-    hd_type_kind type; /* I32, U32, U8 or F32 */
+    hd_type_kind type; /* I32, U32, U8, F32 or F64 */
     size_t count;      /* of a buffer's elements; zero for a scalar */
     bench_value value; /* a buffer's contents before the first run */
     void *expected;    /* and after it; NULL for an input */
+    bool is_updated;   /* a result that is also read */
 } bench_arg;
 
 typedef struct bench_job bench_job;
@@ -29,7 +32,6 @@ typedef struct bench_workload {
     int32_t size, card_size, small_size; /* what `describe` is given: for a CPU, a GPU and a check */
     void (*describe)(bench_job *job, int32_t size);
     bench_function *reference; /* plain and in double precision */
-    bench_function *loop;      /* the OpenMP peer */
     double tolerance;          /* as a share of 1 + |expected| */
     double stray_share;        /* of the elements that may lie outside the tolerance */
 } bench_workload;
@@ -37,11 +39,12 @@ typedef struct bench_workload {
 struct bench_job {
     const bench_workload *workload;
     hd_dim range, group;
+    double operations; /* about how many the work needs, on 32-bit values; a multiply-add is two */
     size_t arg_count;
     bench_arg args[BENCH_MAX_ARGS];
 };
 
-extern const bench_workload bench_workloads[], bench_empty_workload;
+extern const bench_workload *const bench_workloads[], bench_empty_workload;
 extern const size_t bench_workload_count;
 
 /* NULL if there is none of that name. */

@@ -19,9 +19,9 @@ static void append_kernel(hd_bytes *source, const bench_workload *workload) {
     if (!kernel)
         bench_fail("cannot read a kernel from %s", path);
     bench_job job = bench_job_make(workload, workload->small_size);
-    hd_bytes_print(source, "%.*sHD_GROUP_SIZE(%" PRId64 ", %" PRId64 ") %s\n#undef TILE\n",
+    hd_bytes_print(source, "%.*sHD_GROUP_SIZE(%" PRId64 ", %" PRId64 ", %" PRId64 ") %s\n#undef TILE\n",
                    (int)(kernel - hd_bytes_text(&file)), hd_bytes_text(&file), job.group.x, job.group.y,
-                   kernel);
+                   job.group.z, kernel);
     bench_job_free(&job);
     hd_bytes_free(&file);
     free(path);
@@ -48,7 +48,7 @@ static void time_load(const bench_plan *plan, const char *source, uint32_t jobs,
     bench_keep_best(&best->with_parse, loaded - start);
     for (size_t i = 0; i < bench_workload_count; i++) {
         if (hd_kernel_variant_count(kernels[i]) != 1)
-            bench_fail("loading %s did not compile it", bench_workloads[i].name);
+            bench_fail("loading %s did not compile it", bench_workloads[i]->name);
         HD_RELEASE(kernels[i]);
     }
     free(kernels);
@@ -62,7 +62,7 @@ static void print_row(const char *label, double one, double two) {
 void bench_measure_compile_jobs(const bench_plan *plan) {
     hd_bytes source = {0};
     for (size_t i = 0; i < bench_workload_count; i++)
-        append_kernel(&source, &bench_workloads[i]);
+        append_kernel(&source, bench_workloads[i]);
     if (source.failed)
         bench_fail("out of memory");
     load_times best[2] = {0};

@@ -21,7 +21,7 @@ static _Noreturn void exit_with_usage(int status) {
           "Without a PART, all of them run:\n ",
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
-        fprintf(stream, " %s", bench_workloads[i].name);
+        fprintf(stream, " %s", bench_workloads[i]->name);
     fputs("\n  launch cold warm jobs memory sim\n"
           "These two take all kernels or the named ones, and nothing else runs with them:\n"
           "  opencl  the opencl device against hand-written OpenCL C, on each runtime for the processor\n"
@@ -105,8 +105,8 @@ static const bench_workload **choose_workloads(char *const *parts, size_t *count
     const bench_workload **chosen = bench_allocate(bench_workload_count, sizeof(bench_workload *));
     *count = 0;
     for (size_t i = 0; i < bench_workload_count; i++)
-        if (is_chosen(parts, bench_workloads[i].name))
-            chosen[(*count)++] = &bench_workloads[i];
+        if (is_chosen(parts, bench_workloads[i]->name))
+            chosen[(*count)++] = bench_workloads[i];
     return chosen;
 }
 

@@ -15,13 +15,14 @@ typedef struct heddle_task {
     hd_arg args[BENCH_MAX_ARGS];
 } heddle_task;
 
-static hd_arg make_arg(hd_device *device, const bench_arg *arg) {
+/* A job gives an array of structs as their fields, so a buffer takes its parameter's type. */
+static hd_arg make_arg(hd_device *device, const bench_arg *arg, hd_type type) {
     if (arg->count == 0)
         return arg->type == HD_TYPE_F32 ? hd_arg_float(arg->value.f) : hd_arg_int(arg->value.i);
     hd_view view;
     HD_CHECK(hd_alloc(device, hd_type_scalar(arg->type), HD_DIM((int64_t)arg->count), &view));
     HD_CHECK(hd_upload(hd_device_stream(device), view, arg->value.buffer, bench_arg_bytes(arg)));
-    return hd_arg_view(view);
+    return hd_arg_view(hd_cast(view, type));
 }
 
 hd_program *bench_create_program(hd_context *context, const char *kernel, const char *index_type) {
@@ -45,13 +46,16 @@ static void *prepare(const bench_peer *peer, const bench_job *job, const char *i
     else
         program = bench_create_program(hd_device_context(device), job->workload->name, index_type);
     HD_CHECK(hd_kernel_load(device, program, job->workload->name, &task->kernel));
-    HD_RELEASE(program);
 
     task->stream = hd_device_stream(device);
     task->grid = hd_grid_make(job->range, job->group, 0);
     task->arg_count = job->arg_count;
-    for (size_t i = 0; i < job->arg_count; i++)
-        task->args[i] = make_arg(device, &job->args[i]);
+    for (size_t i = 0; i < job->arg_count; i++) {
+        hd_parameter_info parameter;
+        HD_CHECK(hd_program_parameter_info(program, job->workload->name, i, &parameter));
+        task->args[i] = make_arg(device, &job->args[i], parameter.type);
+    }
+    HD_RELEASE(program);
     return task;
 }
 

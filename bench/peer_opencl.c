@@ -86,10 +86,10 @@ static void *prepare(const bench_peer *peer, const bench_job *job, const char *i
 static void run(void *opaque) {
     const opencl_task *task = opaque;
     const bench_job *job = task->job;
-    const size_t range[] = {(size_t)job->range.x, (size_t)job->range.y};
-    const size_t group[] = {(size_t)job->group.x, (size_t)job->group.y};
-    CALL(clEnqueueNDRangeKernel, task->queue, task->kernel, range[1] > 1 ? 2 : 1, NULL, range, group, 0, NULL,
-         NULL);
+    const size_t range[] = {(size_t)job->range.x, (size_t)job->range.y, (size_t)job->range.z};
+    const size_t group[] = {(size_t)job->group.x, (size_t)job->group.y, (size_t)job->group.z};
+    const cl_uint axes = range[2] > 1 ? 3 : range[1] > 1 ? 2 : 1;
+    CALL(clEnqueueNDRangeKernel, task->queue, task->kernel, axes, NULL, range, group, 0, NULL, NULL);
     CALL(clFinish, task->queue);
 }
 

@@ -27,12 +27,18 @@ __device__ __forceinline__ hd_dim hd_global_id() {
             (index_t)((index_t)blockIdx.z * blockDim.z + threadIdx.z)};
 }
 
+__device__ __forceinline__ hd_dim hd_global_size() {
+    return {(index_t)((index_t)gridDim.x * blockDim.x), (index_t)((index_t)gridDim.y * blockDim.y),
+            (index_t)((index_t)gridDim.z * blockDim.z)};
+}
+
 #define HD_KERNEL extern "C" __global__
 #define HD_SHARED __shared__
 #define hd_barrier __syncthreads
 #define hd_atomic_add atomicAdd
+#define hd_shuffle_xor(value, mask) __shfl_xor_sync(0xffffffff, value, mask)
 #define restrict __restrict__
-/* A kernel file's static functions are its helpers, which CUDA wants marked. */
+/* A kernel file's static functions and tables are its helpers, which CUDA wants marked. */
 #define static static __device__
 
 #endif

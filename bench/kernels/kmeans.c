@@ -1,0 +1,28 @@
+// The nearest centre of each point. A point or a centre is a row of `dims` floats.
+#include <heddle/kernel.h>
+#include <math.h>
+
+#ifndef index_t
+#define index_t int
+#endif
+
+HD_KERNEL void kmeans(const float *restrict points, const float *restrict centres, int *restrict nearest,
+                      int n, int k, int dims) {
+    index_t i = hd_global_id().x;
+    if (i >= n)
+        return;
+    float least = INFINITY;
+    int best = 0;
+    for (int c = 0; c < k; c++) {
+        float distance = 0;
+        for (int d = 0; d < dims; d++) {
+            float difference = points[i * dims + d] - centres[c * dims + d];
+            distance += difference * difference;
+        }
+        if (distance < least) {
+            least = distance;
+            best = c;
+        }
+    }
+    nearest[i] = best;
+}
