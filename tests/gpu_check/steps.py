@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import importlib.util
 import json
 import math
 import os
@@ -22,6 +23,7 @@ ROOT = Path(__file__).resolve().parents[2]
 JOBS = min(len(os.sched_getaffinity(0)), 8)
 # One test program that hangs must not take the time of all that wait behind it.
 PROGRAM_SECONDS = 90
+SEEDS = 256
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,15 @@ def run_library_tests(check: Check, reason_to_skip: str | None) -> list[Outcome]
     return [Outcome("host and cuda tests", Verdict.FAILED)]
 
 
+def run_generated_kernels(check: Check) -> list[Outcome]:
+    name = "differential/cuda"
+    if not importlib.util.find_spec("numpy"):
+        return skip(name, f"{sys.executable} has no NumPy")
+    command = [sys.executable, "-u", "-B", "-m", "differential", f"--build={check.build}", "--device=cuda", "--tap"]
+    command += [f"--seeds=0:{SEEDS}", f"--jobs={JOBS}", "--shrink=10"]
+    return check.run_tests([Program(name, command)], check.share_of_time(1 / 4))
+
+
 def run_example(check: Check, is_rehearsal: bool) -> list[Outcome]:
     program = Program("examples/cublas", [f"{check.build}/bin/heddle-example-cublas"], ROOT / "examples")
     if not Path(program.command[0]).exists():
@@ -176,6 +187,7 @@ def main() -> int:
     print()
     outcomes += run_conformance(check)
     outcomes += run_library_tests(check, options.skip_library_tests)
+    outcomes += run_generated_kernels(check)
     outcomes += run_example(check, options.rehearse)
     print()
     outcomes += run_shown(check, Program("the benchmark", [f"{build}/bin/heddle-bench", "--device", "cuda"]))
