@@ -16,8 +16,9 @@ add_executable(heddle-compiler
   front/marks.c front/parse.c front/signature.c front/validate.c
   front/custom.c front/dispatch.c front/unit.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
-  passes/alias_scopes.c passes/arguments.c passes/crossing.c passes/cuts.c passes/faults.c passes/flatten.c
-  passes/inline.c passes/lines.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c passes/target_tests.c
+  passes/alias_scopes.c passes/arguments.c passes/by_value.c passes/crossing.c passes/cuts.c passes/faults.c
+  passes/flatten.c passes/inline.c passes/lines.c passes/math.c passes/pipeline.c passes/regions.c passes/rounds.c
+  passes/target_tests.c
   targets/registry.c
   targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
   targets/cpu/debug.c targets/cpu/variables.c

@@ -29,6 +29,16 @@ class Unrolling(Case):
         self.assertEqual(self.loads("for (int i = 0; i < n; i += hd_global_size().x) { sum += in[i]; hd_barrier(); }"), 1)
 
 
+class Structs(Case):
+    def test_one_that_is_passed_by_value_is_read_in_whole_fields(self):
+        source = self.write("k.c", """#include <heddle/kernel.h>
+            typedef struct { float x, y, z; } point;
+            HD_DECLARE_VIEW(points, point);
+            static float sum(point p) { return p.x + p.y + p.z; }
+            HD_KERNEL void k(float *out, points in) { *out = sum(HD_AT(in, hd_global_id().x)); }""")
+        self.assertEqual(re.findall(r"ld\.global\S*\.(\w+)", self.output("compile", source, "--emit", "ptx")), ["f32"] * 3)
+
+
 class Inlining(Case):
     def functions(self, body: str, *flags: str, mark: str = "") -> list[str]:
         source = self.write("k.c", f"""#include <heddle/kernel.h>

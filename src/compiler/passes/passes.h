@@ -15,6 +15,9 @@ void pass_anchor_files(compile_job *job);
 /* Gives the module the job's target. One with no machine keeps the front end's layout. */
 void pass_retarget(compile_job *job);
 
+/* Keeps the alignment of structs that are passed by value through inlining. */
+void pass_copy_by_value(compile_job *job);
+
 /* Retargets, and inlines everything into the kernel. */
 void pass_flatten(compile_job *job);
 

@@ -87,6 +87,7 @@ DEFINE_EVERYWHERE(lower_calls, ptx_lower_calls)
 static const pass passes[] = {
     {"lines",        0, keep_lines,                NULL},
     {"helpers",      0, ptx_keep_helpers,          NULL},
+    {"structs",      0, pass_copy_by_value,        NULL},
     {"flatten",      0, pass_flatten,              NULL},
     {"target",       0, choose_targets,            NULL},
     {"faults",       0, pass_lower_faults,         NULL},
