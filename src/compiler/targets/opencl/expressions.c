@@ -76,7 +76,7 @@ static const char *within(const writer *w, expression e, precedence loosest) {
 static expression prefixed(const writer *w, const char *prefix, expression e, cl_type type) {
     return (expression){job_text(w->job, "%s%s", prefix,
                                  within(w, e, prefix[0] == '-' && e.text[0] == '-' ? PRIMARY : UNARY)),
-                        UNARY, type};
+                        UNARY, .type = type};
 }
 
 static expression cast_to(const writer *w, const char *name, expression e, cl_type type) {
@@ -98,7 +98,11 @@ expression spell_binary(writer *w, expression a, const char *sign, precedence le
     return (expression){
         job_text(w->job, "%s %s %s", within(w, a, chains && a.precedence == level ? level : loosest), sign,
                  within(w, b, level >= LOGICAL_AND && b.precedence == level ? level : loosest)),
-        level, type};
+        level,
+        type,
+        a.text,
+        sign,
+        b.text};
 }
 
 expression spell_choice(writer *w, expression condition, expression a, expression b) {
@@ -108,7 +112,7 @@ expression spell_choice(writer *w, expression condition, expression a, expressio
                         condition.precedence == RELATION || condition.precedence >= LOGICAL_AND ? LOGICAL_OR
                                                                                                 : UNARY),
                  within(w, a, LOGICAL_OR), b.text),
-        CONDITIONAL, a.type};
+        CONDITIONAL, .type = a.type};
 }
 
 static expression called(writer *w, const char *name, cl_type type, const expression *arguments,
@@ -117,11 +121,11 @@ static expression called(writer *w, const char *name, cl_type type, const expres
     for (unsigned i = 0; i < count; i++)
         list = job_text(w->job, "%s%s%s", list, i > 0 ? ", " : "", arguments[i].text);
     helpers_use(w, name);
-    return (expression){job_text(w->job, "%s(%s)", name, list), PRIMARY, type};
+    return (expression){job_text(w->job, "%s(%s)", name, list), PRIMARY, .type = type};
 }
 
 static expression literal(const char *text, cl_type type) {
-    return (expression){text, text[0] == '-' ? UNARY : PRIMARY, type};
+    return (expression){text, text[0] == '-' ? UNARY : PRIMARY, .type = type};
 }
 
 /* ---- Operands ---- */
@@ -173,7 +177,7 @@ expression spell_constant(writer *w, LLVMValueRef constant, cl_type type) {
 
 expression spell_variable(writer *w, uint32_t index) {
     LIST_PUSH(w->job, w->mentions, index);
-    return (expression){w->variables.items[index].name, PRIMARY, w->variables.items[index].type};
+    return (expression){w->variables.items[index].name, PRIMARY, .type = w->variables.items[index].type};
 }
 
 static bool is_inlined(const writer *w, LLVMValueRef value) {
@@ -285,7 +289,7 @@ static expression place_of(writer *w, LLVMValueRef access, bool wants_sign) {
     const bool is_element = moved == f->element, is_volatile = LLVMGetVolatile(access);
     if (!is_volatile && (f->is_typed ? is_element : moved == w->job->i8))
         return (expression){job_text(w->job, "%s[%s]", within(w, a.base, PRIMARY), index_of(w, a).text),
-                            PRIMARY, element_type(f)};
+                            PRIMARY, .type = element_type(f)};
     /* An array that is not typed is declared as bytes, so none of its accesses has its own type. */
     const cl_type type = cl_type_of(moved, is_element ? f->leaning : wants_sign ? 1 : -1);
     const char *name = cl_type_name(w, type, !is_element || f->may_alias || (!f->is_typed && !f->is_buffer));
@@ -458,11 +462,14 @@ static expression spell_logic(writer *w, LLVMValueRef at, bool holds) {
                                             literal("1", C_INT), C_INT);
         return spell_binary(w, low, holds ? "!=" : "==", RELATION, literal("0", C_INT), C_BOOL);
     }
-    if (!LLVMIsABinaryOperator(at))
+    /* `a ? true : b` and `a ? b : false`. */
+    const bool is_either = opcode == LLVMSelect && LLVMGetOperand(at, 1) == ir_int(w->job->i1, true),
+               is_both = opcode == LLVMSelect && LLVMGetOperand(at, 2) == ir_int(w->job->i1, false);
+    if (!LLVMIsABinaryOperator(at) && !is_either && !is_both)
         return (expression){0};
-    LLVMValueRef a = LLVMGetOperand(at, 0), b = LLVMGetOperand(at, 1);
-    if (opcode == LLVMAnd || opcode == LLVMMul || opcode == LLVMOr) {
-        const bool needs_both = (opcode != LLVMOr) == holds;
+    LLVMValueRef a = LLVMGetOperand(at, 0), b = LLVMGetOperand(at, is_either ? 2 : 1);
+    if (opcode == LLVMAnd || opcode == LLVMMul || opcode == LLVMOr || opcode == LLVMSelect) {
+        const bool needs_both = (opcode != LLVMOr && !is_either) == holds;
         const expression left = spell_condition(w, a, holds);
         return spell_binary(w, left, needs_both ? "&&" : "||", needs_both ? LOGICAL_AND : LOGICAL_OR,
                             spell_condition(w, b, holds), C_BOOL);

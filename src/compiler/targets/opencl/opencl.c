@@ -41,6 +41,7 @@ static hd_span make_code(compile_job *job) {
  * may speculate: a signed overflow that is harmless poison in the IR is undefined in C. */
 // clang-format off
 static const pass passes[] = {
+    {"structs",    0, pass_copy_by_value,      NULL},
     {"flatten",    0, pass_flatten,            NULL},
     {"target",     0, choose_target,           NULL},
     {"survey",     0, opencl_survey,           NULL},
@@ -56,7 +57,7 @@ static const pass passes[] = {
     {"atomics",    0, opencl_lower_atomics,    NULL},
     {"operations", 0, opencl_lower_operations, "function(mem2reg,instsimplify,adce)"},
     {"aggregates", 0, opencl_split_aggregates, NULL},
-    {"copies",     0, opencl_lower_copies,     "function(instsimplify,adce)"},
+    {"copies",     0, opencl_lower_copies,     "function(sroa<preserve-cfg>,instsimplify,adce)"},
     {"by-value",   0, opencl_pass_by_value,    NULL},
     {"objects",    0, opencl_name_objects,     NULL},
     {"spaces",     0, opencl_resolve_spaces,   "function(adce)"},

@@ -1,6 +1,7 @@
 /* From statements with a jump on every edge to text that a person might have written. */
 #include "compiler/targets/opencl/writer.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* A way out of up to SHORT statements stays ahead of a branch of more than LONG, rather than around it. */
@@ -96,6 +97,49 @@ static void make_while(compile_job *job, statement *loop) {
     loop->body.count--;
 }
 
+static bool continues(statement_list list) {
+    for (uint32_t i = 0; i < list.count; i++) {
+        const statement *s = list.items[i];
+        if (s->kind == STATEMENT_JUMP
+                ? strcmp(s->text, "continue") == 0
+                : s->kind == STATEMENT_IF && (continues(s->body) || continues(s->otherwise)))
+            return true;
+    }
+    return false;
+}
+
+static bool reads(const statement *s, uint32_t index) {
+    for (uint32_t i = 0; i < s->mentions.count; i++)
+        if (s->mentions.items[i] == index)
+            return true;
+    return false;
+}
+
+static bool sets_a_number(const statement *s) {
+    return s->holds.precedence == PRIMARY && isdigit((unsigned char)s->text[0]);
+}
+
+/* `list` ends with a loop. A start that only sets a number may pass the statements that do not read it. */
+static void make_for(statement_list *list) {
+    statement *loop = list->items[list->count - 1];
+    const statement *step = loop->body.count > 0 ? loop->body.items[loop->body.count - 1] : NULL;
+    if (!step || step->kind != STATEMENT_PLAIN || !reads(loop, step->assigned) || continues(loop->body))
+        return;
+    for (uint32_t i = list->count - 1; i-- > 0 && list->items[i]->kind == STATEMENT_PLAIN;) {
+        const statement *s = list->items[i];
+        if (s->assigned == step->assigned && (i + 2 == list->count || sets_a_number(s))) {
+            loop->start = s;
+            loop->step = step;
+            loop->body.count--;
+            for (list->count--; i < list->count; i++)
+                list->items[i] = list->items[i + 1];
+            return;
+        }
+        if (s->assigned == step->assigned || reads(s, step->assigned))
+            return;
+    }
+}
+
 static statement_list shaped(writer *w, statement_list list) {
     statement_list result = {0};
     for (uint32_t i = 0; i < list.count; i++) {
@@ -107,8 +151,10 @@ static statement_list shaped(writer *w, statement_list list) {
         if (s->kind == STATEMENT_IF && s->body.count + s->otherwise.count == 0)
             continue;
         LIST_PUSH(w->job, result, s);
-        if (s->kind == STATEMENT_LOOP)
+        if (s->kind == STATEMENT_LOOP) {
             make_while(w->job, s);
+            make_for(&result);
+        }
         if (s->kind != STATEMENT_IF)
             continue;
         if (s->body.count == 0 ||
@@ -137,16 +183,28 @@ typedef struct position {
 typedef struct printer {
     writer *w;
     hd_bytes *text;
-    const position **homes; /* by variable */
-    index_map declaring;    /* by statement: its place in `declared` */
+    const position **homes, **last_mentions; /* by variable */
+    index_map declaring;                     /* by statement: its place in `declared` */
     LIST(index_list) declared;
 } printer;
 
 static void mention(const printer *p, uint32_t index, const position *here) {
+    p->last_mentions[index] = here;
     if (!p->homes[index])
         p->homes[index] = here;
     while (!*p->homes[index]->is_open)
         p->homes[index] = p->homes[index]->outer;
+}
+
+static void mention_all(const printer *p, const statement *s, const position *here) {
+    if (s->kind == STATEMENT_PLAIN && s->assigned != NO_INDEX)
+        mention(p, s->assigned, here);
+    for (uint32_t m = 0; m < s->mentions.count; m++)
+        mention(p, s->mentions.items[m], here);
+    if (s->start) {
+        mention_all(p, s->start, here);
+        mention_all(p, s->step, here);
+    }
 }
 
 static void find_homes(const printer *p, statement_list list, const position *outer) {
@@ -156,10 +214,7 @@ static void find_homes(const printer *p, statement_list list, const position *ou
     for (uint32_t i = 0; i < list.count; i++) {
         const statement *s = list.items[i];
         positions[i] = (position){s, outer, is_open};
-        if (s->kind == STATEMENT_PLAIN && s->assigned != NO_INDEX)
-            mention(p, s->assigned, &positions[i]);
-        for (uint32_t m = 0; m < s->mentions.count; m++)
-            mention(p, s->mentions.items[m], &positions[i]);
+        mention_all(p, s, &positions[i]);
         find_homes(p, s->body, &positions[i]);
         find_homes(p, s->otherwise, &positions[i]);
     }
@@ -177,6 +232,34 @@ static const char *declaration(writer *w, uint32_t index) {
     const variable *v = &w->variables.items[index];
     return v->type == C_POINTER ? job_text(w->job, "%s%s", cl_pointer_name(w, v->family), v->name)
                                 : job_text(w->job, "%s %s", cl_type_name(w, v->type, false), v->name);
+}
+
+/* A plain statement, which may declare the variable that it sets. */
+static const char *plain_text(writer *w, const statement *s, bool declares) {
+    if (s->assigned == NO_INDEX)
+        return s->text;
+    const char *name = w->variables.items[s->assigned].name;
+    const expression e = s->holds;
+    const bool may_shorten = !declares && e.sign && e.precedence != RELATION && e.precedence < LOGICAL_AND;
+    const char *operand = !may_shorten                                             ? NULL
+                          : strcmp(e.left, name) == 0                              ? e.right
+                          : strcmp(e.right, name) == 0 && strpbrk(e.sign, "+*&|^") ? e.left
+                                                                                   : NULL;
+    if (!operand)
+        return job_text(w->job, "%s = %s", declares ? declaration(w, s->assigned) : name, s->text);
+    if (e.precedence == SUM && operand[0] == '1' && !operand[1 + strspn(operand + 1, "uLl")])
+        return job_text(w->job, "%s%s%s", name, e.sign, e.sign);
+    return job_text(w->job, "%s %s= %s", name, e.sign, operand);
+}
+
+/* Whether a variable whose home is `s` is declared within it, and not ahead. */
+static bool declares_within(const printer *p, const statement *s, uint32_t index) {
+    if (!s->start)
+        return s->kind == STATEMENT_PLAIN && s->assigned == index;
+    const position *last = p->last_mentions[index];
+    while (last && last->statement != s)
+        last = last->outer;
+    return last && s->start->assigned == index;
 }
 
 static void print_list(const printer *p, statement_list list, int indent);
@@ -203,25 +286,29 @@ static void print_list(const printer *p, statement_list list, int indent) {
     writer *w = p->w;
     for (uint32_t i = 0; i < list.count; i++) {
         const statement *s = list.items[i];
-        const uint32_t assigned = s->kind == STATEMENT_PLAIN ? s->assigned : NO_INDEX;
-        const char *target = assigned == NO_INDEX ? NULL : w->variables.items[assigned].name;
+        bool declares = false;
         const index_list declared = declared_at(p, s);
         for (uint32_t d = 0; d < declared.count; d++)
-            if (declared.items[d] == assigned)
-                target = declaration(w, assigned);
+            if (declares_within(p, s, declared.items[d]))
+                declares = true;
             else
                 hd_bytes_print(p->text, "%*s%s;\n", indent, "", declaration(w, declared.items[d]));
         hd_bytes_print(p->text, "%*s", s->kind == STATEMENT_LABEL ? indent - 4 : indent, "");
         if (s->kind == STATEMENT_IF) {
             print_if(p, s, indent);
         } else if (s->kind == STATEMENT_LOOP) {
-            hd_bytes_print(p->text, s->holds.text ? "while (%s) {\n" : "for (;;) {\n", s->holds.text);
+            if (s->start)
+                hd_bytes_print(p->text, "for (%s; %s; %s) {\n", plain_text(w, s->start, declares),
+                               s->holds.text, plain_text(w, s->step, false));
+            else
+                hd_bytes_print(p->text, s->holds.text ? "while (%s) {\n" : "for (;;) {\n", s->holds.text);
             print_list(p, s->body, indent + 4);
             hd_bytes_print(p->text, "%*s}\n", indent, "");
         } else if (s->kind == STATEMENT_LABEL) {
             hd_bytes_print(p->text, "%s:;\n", w->labels[s->block]);
         } else {
-            hd_bytes_print(p->text, "%s%s%s;\n", target ? target : "", target ? " = " : "", s->text);
+            hd_bytes_print(p->text, "%s;\n",
+                           s->kind == STATEMENT_PLAIN ? plain_text(w, s, declares) : s->text);
         }
     }
 }
@@ -231,7 +318,8 @@ void statements_print(writer *w, statement_list body, hd_bytes *text) {
     w->labels = NEW(job, const char *, w->graph.count);
     resolve_jumps(w, body, (surroundings){w->graph.count, NO_INDEX, NO_INDEX});
     body = shaped(w, body);
-    printer p = {w, text, .homes = NEW(job, const position *, w->variables.count)};
+    printer p = {w, text, .homes = NEW(job, const position *, w->variables.count),
+                 .last_mentions = NEW(job, const position *, w->variables.count)};
     find_homes(&p, body, NULL);
     for (uint32_t i = 0; i < w->variables.count; i++) {
         if (!p.homes[i])

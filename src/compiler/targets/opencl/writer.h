@@ -46,6 +46,7 @@ typedef struct expression {
     const char *text;
     precedence precedence;
     cl_type type;
+    const char *left, *sign, *right; /* of a binary operation; otherwise NULL */
 } expression;
 
 typedef struct variable {
@@ -73,6 +74,7 @@ typedef struct statement {
     index_list mentions; /* the variables in the above */
     uint32_t block;      /* that a jump, a label or a loop stands for */
     statement_list body, otherwise;
+    const struct statement *start, *step; /* of a loop that counts; both set its counter */
 } statement;
 
 typedef struct writer {
