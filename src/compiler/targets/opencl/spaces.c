@@ -175,7 +175,6 @@ static LLVMValueRef access_by_tag(resolver *r, LLVMValueRef access, LLVMValueRef
     compile_job *job = r->job;
     LLVMValueRef number = number_of(r, address), results[SPACE_COUNT];
     LLVMBasicBlockRef rest = opencl_open_detour(job, access), ends[SPACE_COUNT];
-    const bool has_choice = is_mixed(spaces);
     unsigned count = 0;
     for (space where = SPACE_COUNT; where-- > 0;) {
         if (!(spaces >> where & 1))
@@ -187,10 +186,6 @@ static LLVMValueRef access_by_tag(resolver *r, LLVMValueRef access, LLVMValueRef
                                                      OPENCL_TAG + where))
                 : NULL;
         results[count] = access_at(job, access, pointer_from(job, number, where), where);
-        /* Intel's compiler would otherwise make a load from a uniform address that no thread's tag asks for.
-         */
-        if (has_choice && LLVMIsALoadInst(access))
-            LLVMSetVolatile(results[count], true);
         ends[count++] = LLVMGetInsertBlock(job->builder);
         opencl_close_detour(job, rest);
         if (other)
