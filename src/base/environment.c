@@ -78,7 +78,7 @@ void *hd_library_open(const char *name, hd_bytes *reason) {
 }
 
 void *hd_library_symbol(void *library, const char *name) {
-    void *address = dlsym(library, name);
+    void *address = dlsym(library ? library : RTLD_DEFAULT, name);
     dlerror();
     return address;
 }

@@ -22,7 +22,7 @@ void *hd_library_function(const char *library, const char *name);
 
 /* Loads a shared library for good; or gives NULL, and appends the reason. */
 void *hd_library_open(const char *name, hd_bytes *reason);
-/* NULL if the library lacks it. */
+/* NULL if the library lacks it. A NULL library stands for all that the process has linked or preloaded. */
 void *hd_library_symbol(void *library, const char *name);
 
 /* vprintf in the C locale. What one call writes stays together. */

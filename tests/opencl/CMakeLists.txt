@@ -48,3 +48,16 @@ heddle_use_pocl(host/intrinsics,opencl)
 heddle_python_test(opencl loading)
 set_property(TEST opencl/loading APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
 heddle_use_pocl(opencl/loading)
+
+find_program(HEDDLE_OCLGRIND oclgrind)
+if(NOT HEDDLE_SANITIZE)
+  if(HEDDLE_OCLGRIND)
+    add_test(NAME conformance/opencl,oclgrind WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+      COMMAND "${HEDDLE_PYTHON}" -B tests/conformance.py tests/opencl/under_oclgrind.sh opencl --tap)
+  else()
+    add_test(NAME conformance/opencl,oclgrind
+      COMMAND "${CMAKE_COMMAND}" -E echo "ok 1 every case # SKIP oclgrind is not installed\n1..1")
+  endif()
+  set_tests_properties(conformance/opencl,oclgrind PROPERTIES
+    LABELS slow ENVIRONMENT "HEDDLE_CLI=$<TARGET_FILE:heddle-cli>")
+endif()

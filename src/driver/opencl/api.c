@@ -10,7 +10,8 @@ hd_cl_functions hd_cl;
 
 static const char library_name[] = "libOpenCL.so.1";
 
-/* Returns the first name that the library lacks, or NULL. */
+/* Returns the first name that the library lacks, or NULL. What the process has already comes first, as it would
+ * for a program that links the loader: tools such as Oclgrind are preloaded. */
 static const char *bind_symbols(void *library) {
 #define SYMBOL(name) {#name, offsetof(hd_cl_functions, name)},
     static const struct {
@@ -18,7 +19,9 @@ static const char *bind_symbols(void *library) {
         size_t offset;
     } symbols[] = {HD_CL_FUNCTIONS(SYMBOL)};
     for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-        void *address = hd_library_symbol(library, symbols[i].name);
+        void *address = hd_library_symbol(NULL, symbols[i].name);
+        if (!address)
+            address = hd_library_symbol(library, symbols[i].name);
         if (!address)
             return symbols[i].name;
         memcpy((char *)&hd_cl + symbols[i].offset, (const void *)&address, sizeof address);
