@@ -38,7 +38,7 @@ class Arg(Structure):
 
 class ProgramDesc(Structure):
     _fields_ = [("path", c_char_p), ("source", c_char_p), ("unused", c_void_p * 4), ("name", c_char_p),
-                ("optimization", c_uint32), ("fast_math", c_uint32), ("verify", c_uint32), ("reserved", c_uint32)]
+                ("optimization", c_uint32), ("fast_math", c_uint32), ("verify", c_uint32), ("inlining", c_uint32)]
 
 
 _RESULT_TYPES = {"hd_last_error": c_char_p, "hd_status_name": c_char_p, "hd_device_stream": Handle,
