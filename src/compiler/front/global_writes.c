@@ -172,8 +172,7 @@ static void guard(compile_job *job, LLVMValueRef write, choice target) {
     LLVMSetOperand(results[1], (unsigned)written_operand(write), target.other);
     LLVMBuildBr(job->builder, after);
     if (has_result) {
-        ir_build_before(job, write);
-        LLVMValueRef result = LLVMBuildPhi(job->builder, LLVMTypeOf(write), "");
+        LLVMValueRef result = ir_phi(job, after, LLVMTypeOf(write), "");
         LLVMAddIncoming(result, results, sides, 2);
         LLVMReplaceAllUsesWith(write, result);
     }

@@ -217,6 +217,11 @@ void ir_build_in(compile_job *job, LLVMBasicBlockRef block) {
     LLVMSetCurrentDebugLocation2(job->builder, NULL);
 }
 
+LLVMValueRef ir_phi(compile_job *job, LLVMBasicBlockRef block, LLVMTypeRef type, const char *name) {
+    LLVMPositionBuilderBeforeInstrAndDbgRecords(job->builder, LLVMGetFirstInstruction(block));
+    return LLVMBuildPhi(job->builder, type, name);
+}
+
 LLVMValueRef ir_variable(compile_job *job, LLVMTypeRef type, const char *name) {
     LLVMBasicBlockRef entry =
         LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInsertBlock(job->builder)));

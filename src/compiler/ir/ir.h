@@ -68,6 +68,8 @@ LLVMBasicBlockRef ir_new_block(compile_job *job, LLVMValueRef function, const ch
 /* New code goes before `instruction`, with its source position. */
 void ir_build_before(compile_job *job, LLVMValueRef instruction);
 void ir_build_in(compile_job *job, LLVMBasicBlockRef block);
+/* A phi at the very start of a block, where even its debug records must come later. It moves the builder. */
+LLVMValueRef ir_phi(compile_job *job, LLVMBasicBlockRef block, LLVMTypeRef type, const char *name);
 /* An alloca at the start of the function being built. */
 LLVMValueRef ir_variable(compile_job *job, LLVMTypeRef type, const char *name);
 LLVMValueRef ir_read(compile_job *job, LLVMValueRef variable);

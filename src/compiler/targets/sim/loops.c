@@ -118,8 +118,7 @@ static LLVMValueRef round_of(sim_function *f, uint32_t number) {
     block_facts *header = &nest->blocks.items[number];
     if (header->round)
         return header->round;
-    ir_build_before(f->job, LLVMGetFirstInstruction(header->block));
-    header->round = LLVMBuildPhi(f->b, f->job->i32, "round");
+    header->round = ir_phi(f->job, header->block, f->job->i32, "round");
     ir_build_before(f->job, first_after_phis(header->block));
     LLVMValueRef first = ir_int(f->job->i32, 1), next = LLVMBuildAdd(f->b, header->round, first, "");
     for (uint32_t i = 0; i < header->predecessors.count; i++) {
