@@ -38,6 +38,22 @@ static void replace_uncalled_functions(compile_job *job) {
     }
 }
 
+/* LLVM's scalarizer compares an index with each position in the index's own type, so a bool finds two. */
+static void widen_vector_indices(compile_job *job, LLVMValueRef function) {
+    const value_list body = ir_instructions(job, function);
+    for (uint32_t i = 0; i < body.count; i++) {
+        LLVMValueRef at = body.items[i];
+        if (!LLVMIsAExtractElementInst(at) && !LLVMIsAInsertElementInst(at))
+            continue;
+        const unsigned last = ir_operand_count(at) - 1;
+        LLVMValueRef index = LLVMGetOperand(at, last);
+        if (ir_integer_bits(LLVMTypeOf(index)) >= 32)
+            continue;
+        ir_build_before(job, at);
+        LLVMSetOperand(at, last, LLVMBuildZExt(job->builder, index, job->i32, ""));
+    }
+}
+
 void pass_flatten(compile_job *job) {
     pass_retarget(job);
     inline_root root = {.function = job->thread};
@@ -46,6 +62,9 @@ void pass_flatten(compile_job *job) {
         job_fail(job, HD_MESSAGE_COMPILE_ERROR, "%s", root.refusal);
     replace_uncalled_functions(job);
     intrinsic_describe_all(job);
+    for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
+         function = LLVMGetNextFunction(function))
+        widen_vector_indices(job, function);
     /* Other threads write shared variables, so LLVM must not take their lack of an initializer to heart. */
     for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global)) {
         if (ir_is_shared_variable(global)) {
