@@ -10,8 +10,8 @@ hd_cl_functions hd_cl;
 
 static const char library_name[] = "libOpenCL.so.1";
 
-/* Returns the first name that the library lacks, or NULL. What the process has already comes first, as it would
- * for a program that links the loader: tools such as Oclgrind are preloaded. */
+/* Returns the first name that the library lacks, or NULL. What the process has already comes first, as it
+ * would for a program that links the loader: tools such as Oclgrind are preloaded. */
 static const char *bind_symbols(void *library) {
 #define SYMBOL(name) {#name, offsetof(hd_cl_functions, name)},
     static const struct {

@@ -59,7 +59,7 @@ static const char *plain(compile_job *job, const char *name) {
         if (end == text && isdigit(*at))
             *end++ = 'v';
         if (is_kept || (end > text && end[-1] != '_'))
-            *end++ = is_kept ? (char)*at : '_';
+            *end++ = (char)(is_kept ? *at : '_');
     }
     if (end > text && end[-1] == '_')
         *--end = 0;

@@ -37,19 +37,21 @@ static value_list limbs_of(const splitter *s, LLVMValueRef value, uint32_t count
     if (is_signed && unused > 0)
         top = opencl_with(job, LLVMAShr, opencl_with(job, LLVMShl, top, unused), unused);
     LLVMValueRef fill = is_signed ? opencl_with(job, LLVMAShr, top, 63) : ir_int(job->i64, 0);
-    value_list limbs = {0};
+    const value_list limbs = {NEW(job, LLVMValueRef, count), count, count};
     for (uint32_t i = 0; i < count; i++)
-        LIST_PUSH(job, limbs, i + 1 < own.count ? own.items[i] : i < own.count ? top : fill);
+        limbs.items[i] = i + 1 < own.count ? own.items[i] : i < own.count ? top : fill;
     return limbs;
 }
 
 static value_list finish(compile_job *job, value_list limbs, LLVMTypeRef type) {
     const unsigned used = ir_integer_bits(type) % 64;
+    LLVMValueRef *end = &limbs.items[is_split(type) ? limbs.count - 1 : 0];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every integer has a limb
+    LLVMValueRef last = *end;
     if (!is_split(type))
-        limbs.items[0] = LLVMBuildTruncOrBitCast(job->builder, limbs.items[0], type, "");
+        *end = LLVMBuildTruncOrBitCast(job->builder, last, type, "");
     else if (used > 0)
-        limbs.items[limbs.count - 1] =
-            opencl_with(job, LLVMAnd, limbs.items[limbs.count - 1], (int64_t)((UINT64_C(1) << used) - 1));
+        *end = opencl_with(job, LLVMAnd, last, (int64_t)((UINT64_C(1) << used) - 1));
     return limbs;
 }
 
@@ -67,9 +69,9 @@ static void accumulate(compile_job *job, value_list sum, uint32_t at, LLVMValueR
 }
 
 static value_list multiply(compile_job *job, value_list a, value_list b) {
-    value_list product = {0};
+    const value_list product = {NEW(job, LLVMValueRef, a.count), a.count, a.count};
     for (uint32_t i = 0; i < a.count; i++)
-        LIST_PUSH(job, product, ir_int(job->i64, 0));
+        product.items[i] = ir_int(job->i64, 0);
     for (uint32_t i = 0; i < a.count; i++) {
         for (uint32_t j = 0; i + j < a.count; j++) {
             accumulate(job, product, i + j, LLVMBuildMul(job->builder, a.items[i], b.items[j], ""), false);

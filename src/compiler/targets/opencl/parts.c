@@ -11,7 +11,7 @@ value_list parts_of(const splitter *s, LLVMValueRef value) {
     if (!s->rules->is_split(LLVMTypeOf(value)))
         return parts_single(s->job, value);
     const uint32_t id = map_get(&s->ids, value);
-    return id == NO_INDEX ? s->rules->of_constant(s->job, value) : s->parts.items[id];
+    return id < s->parts.count ? s->parts.items[id] : s->rules->of_constant(s->job, value);
 }
 
 static void add_stand_ins(splitter *s, LLVMValueRef instruction) {
@@ -80,7 +80,7 @@ void parts_split(compile_job *job, const split_rules *rules) {
         ir_build_before(job, at);
         const value_list result = rebuild(&s, at), own = parts_of(&s, at);
         if (rules->is_split(LLVMTypeOf(at)))
-            for (uint32_t p = 0; p < own.count; p++)
+            for (uint32_t p = 0; p < result.count; p++)
                 LLVMSetOperand(own.items[p], 0, result.items[p]);
         else if (result.count > 0)
             opencl_replace(job, at, result.items[0]);

@@ -37,7 +37,7 @@ void opencl_publish(compile_job *job) {
         LLVMValueRef at = body.items[i];
         const family *f =
             LLVMIsALoadInst(at) || LLVMIsAStoreInst(at) ? family_of(job, &set, ir_address(at)) : NULL;
-        if (family_changes(&set, f) && (f->is_loaded || !set.are_apart))
+        if (f && family_changes(&set, f) && (f->is_loaded || !set.are_apart))
             LIST_PUSH(job, shared, at);
     }
     for (uint32_t i = 0; i < shared.count; i++)

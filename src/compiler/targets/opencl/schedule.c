@@ -188,8 +188,11 @@ static void build_loop(const schedule *s) {
 
     /* A compiler that sees which leg follows which may split the loop in two, as Intel's does, and the
      * threads would then reach the barrier apart. */
-    LLVMValueRef due = LLVMBuildSelect(b, ir_read(job, may_go), ir_read(job, place), ir_int(job->i32, NO_LEG), "");
-    due = opencl_named(job, opencl_call(job, "hd_opaque", BUILTIN_SIGNED | BUILTIN_TOUCHES_MEMORY, job->i32, &due, 1), "due");
+    LLVMValueRef due =
+        LLVMBuildSelect(b, ir_read(job, may_go), ir_read(job, place), ir_int(job->i32, NO_LEG), "");
+    due = opencl_named(
+        job, opencl_call(job, "hd_opaque", BUILTIN_SIGNED | BUILTIN_TOUCHES_MEMORY, job->i32, &due, 1),
+        "due");
     for (uint32_t i = 0; i < s->count; i++) {
         LLVMBasicBlockRef other = ir_new_block(job, job->thread, "dispatch");
         LLVMBuildCondBr(b, opencl_compare(job, LLVMIntEQ, due, number_of(s, i)), s->legs[i].entry, other);

@@ -101,7 +101,7 @@ static LLVMValueRef offset_number(resolver *r, LLVMValueRef gep) {
 static LLVMValueRef number_of(resolver *r, LLVMValueRef pointer) {
     compile_job *job = r->job;
     const uint32_t known = map_get(&r->numbers, pointer);
-    if (known != NO_INDEX)
+    if (known < r->made.count)
         return r->made.items[known];
     if (LLVMIsAConstant(pointer))
         return ir_int(job->i64, 0);

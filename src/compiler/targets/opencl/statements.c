@@ -125,8 +125,10 @@ static void make_for(statement_list *list) {
     const statement *step = loop->body.count > 0 ? loop->body.items[loop->body.count - 1] : NULL;
     if (!step || step->kind != STATEMENT_PLAIN || !reads(loop, step->assigned) || continues(loop->body))
         return;
-    for (uint32_t i = list->count - 1; i-- > 0 && list->items[i]->kind == STATEMENT_PLAIN;) {
+    for (uint32_t i = list->count - 1; i-- > 0;) {
         const statement *s = list->items[i];
+        if (s->kind != STATEMENT_PLAIN)
+            return;
         if (s->assigned == step->assigned && (i + 2 == list->count || sets_a_number(s))) {
             loop->start = s;
             loop->step = step;

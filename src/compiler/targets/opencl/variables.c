@@ -169,7 +169,7 @@ static void join_if_apart(compile_job *job, web *webs, uint32_t into, uint32_t o
     const lifetime a = webs[into].life, b = webs[other].life;
     spare->count = 0;
     for (uint32_t i = 0, j = 0; i < a.count || j < b.count;) {
-        const interval next = j == b.count || (i < a.count && a.items[i].start < b.items[j].start)
+        const interval next = i < a.count && (j >= b.count || a.items[i].start < b.items[j].start)
                                   ? a.items[i++]
                                   : b.items[j++];
         if (spare->count > 0 && next.start < spare->items[spare->count - 1].end)

@@ -126,7 +126,7 @@ cl_type cl_type_of_parameter(const named_object *object);
 expression spell_constant(writer *w, LLVMValueRef constant, cl_type type);
 expression spell_variable(writer *w, uint32_t index);
 /* What an instruction computes or does, whether or not it is inlined. */
-expression spell_instruction(writer *w, LLVMValueRef instruction, cl_type wanted);
+expression spell_instruction(writer *w, LLVMValueRef at, cl_type wanted);
 /* A value, as the right side of an assignment to that type. */
 expression spell_value(writer *w, LLVMValueRef value, cl_type wanted);
 expression spell_condition(writer *w, LLVMValueRef value, bool holds);
