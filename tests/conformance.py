@@ -143,7 +143,7 @@ def reason_to_skip(device: str) -> str | None:
     return f"this processor lacks {', '.join(sorted(missing))}" if missing else None
 
 
-def run_cases(runner: Runner, paths: list[Path], jobs: int) -> Iterator[Outcome]:
+def run_cases(runner: Runner, paths: list[Path], jobs: int, per_file: int | None = None) -> Iterator[Outcome]:
     if reason := reason_to_skip(runner.device):
         yield Outcome("every case", Verdict.SKIPPED, reason)
         return
@@ -151,7 +151,7 @@ def run_cases(runner: Runner, paths: list[Path], jobs: int) -> Iterator[Outcome]
     for path in paths:
         for file in sorted(path.rglob("*.c")) if path.is_dir() else [path]:
             try:
-                blocks += parse(file)
+                blocks += parse(file)[:per_file]
             except (OSError, ValueError) as error:
                 yield Outcome(str(file), Verdict.FAILED, f"not a case: {error}")
     with ThreadPoolExecutor(jobs) as pool:
@@ -167,6 +167,7 @@ def main() -> int:
     parser.add_argument("--with", dest="options", metavar="OPTION", action="append", default=[],
                         help="give every run this option, as in --with=-O0")
     parser.add_argument("--bundle", metavar="ARCH", help="run each case from a bundle for this architecture")
+    parser.add_argument("--sample", action="store_true", help="run only the first case of each file")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="cases to run at once")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="the limit for one case")
     parser.add_argument("--tap", action="store_true", help="report every case, in TAP")
@@ -174,7 +175,8 @@ def main() -> int:
 
     runner = Runner(options.heddle, options.device, options.options, options.timeout, options.bundle)
     outcomes = []
-    for outcome in run_cases(runner, options.cases or [SUITE / "run", SUITE / "refuse"], options.jobs):
+    paths = options.cases or [SUITE / "run", SUITE / "refuse"]
+    for outcome in run_cases(runner, paths, options.jobs, 1 if options.sample else None):
         outcomes.append(outcome)
         if options.tap:
             tap.write(len(outcomes), outcome)
