@@ -1,26 +1,58 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-# Fast math lets the compiler vectorize the loops' sums and math calls. Heddle and OpenCL run without it.
-set(loop_flags -O3 -march=native -ffast-math)
-set(families algebra.c data.c images.c primitives.c simulation.c)
-list(TRANSFORM families PREPEND loops/ OUTPUT_VARIABLE loops)
-list(TRANSFORM families PREPEND workloads/ OUTPUT_VARIABLE workloads)
-add_library(heddle-bench-openmp MODULE ${loops})
-target_compile_options(heddle-bench-openmp PRIVATE ${loop_flags})
-target_include_directories(heddle-bench-openmp PRIVATE $<TARGET_PROPERTY:heddle,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(heddle-bench-openmp PRIVATE heddle-strict OpenMP::OpenMP_C m)
-list(JOIN loop_flags " " loop_flags_text)
+set(families algebra data images primitives simulation)
+list(TRANSFORM families REPLACE ".+" "loops/\\0.c" OUTPUT_VARIABLE loops)
+list(TRANSFORM families REPLACE ".+" "workloads/\\0.c" OUTPUT_VARIABLE workloads)
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 
 add_executable(heddle-bench
-  card.c code.c job.c loading.c main.c memory.c opencl.c peer.c peer_heddle.c peer_loops.c peer_nvcc.c
-  simulator.c speed.c starts.c support.c table.c toolkit.c workloads/describe.c workloads/list.c ${workloads})
-add_dependencies(heddle-bench heddle-bench-openmp)
+  card.c chart.c code.c job.c kernels.c limits.c loading.c main.c memory.c opencl.c peer.c peer_heddle.c
+  peer_loops.c peer_nvcc.c rivals.c simulator.c speed.c starts.c support.c table.c threads.c toolkit.c
+  workloads/describe.c workloads/list.c ${workloads})
 target_compile_definitions(heddle-bench PRIVATE
   "BENCH_KERNEL_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/kernels\""
   "BENCH_NVCC_HEADERS=\"${CMAKE_CURRENT_SOURCE_DIR}/nvcc\""
-  "BENCH_LOOP_MODULE=\"$<TARGET_FILE:heddle-bench-openmp>\""
-  "BENCH_LOOP_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${loop_flags_text}\"")
+  "BENCH_MODULE_FOLDER=\"${modules}\"")
 target_link_libraries(heddle-bench PRIVATE heddle heddle-base heddle-strict OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+
+# Code for the CPU is built for several instruction sets, each as a module that the benchmark may load.
+function(add_module name)
+  add_library(heddle-bench-${name} MODULE ${ARGN})
+  set_target_properties(heddle-bench-${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${modules})
+  target_include_directories(heddle-bench-${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(heddle-bench-${name} PRIVATE heddle-strict OpenMP::OpenMP_C m)
+  add_dependencies(heddle-bench heddle-bench-${name})
+endfunction()
+
+# Fast math lets the compiler vectorize the loops' sums and math calls. Heddle and OpenCL run without it.
+set(loop_flags -O3 -ffast-math -mprefer-vector-width=512)
+foreach(arch native x86-64-v3)
+  add_module(openmp-${arch} ${loops} loops/limits.c)
+  target_compile_options(heddle-bench-openmp-${arch} PRIVATE ${loop_flags} -march=${arch} -mtune=native)
+endforeach()
+list(JOIN loop_flags " " flags_text)
+set_property(SOURCE peer_loops.c APPEND PROPERTY COMPILE_DEFINITIONS
+  "BENCH_LOOP_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${flags_text}\"")
+
+find_program(HEDDLE_ISPC ispc DOC "The ISPC compiler, for one of the benchmark's peers")
+if(HEDDLE_ISPC)
+  set(ispc_flags -O3 --opt=fast-math --math-lib=fast)
+  execute_process(COMMAND ${HEDDLE_ISPC} --version OUTPUT_VARIABLE ispc_version COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "[0-9]+\\.[0-9.]+" ispc_version "${ispc_version}")
+  list(TRANSFORM families REPLACE ".+" "ispc/\\0.ispc" OUTPUT_VARIABLE ispc_sources)
+  foreach(target avx2-i32x8 avx2-i32x16 avx512skx-i32x16 avx512skx-i16x32)
+    add_custom_command(OUTPUT ${target}.o
+      COMMAND ${HEDDLE_ISPC} ${ispc_flags} --pic --wno-perf --target=${target} -o ${target}.o
+              ${CMAKE_CURRENT_SOURCE_DIR}/ispc/all.ispc
+      DEPENDS ispc/all.ispc ispc/tasks.isph constants.h ${ispc_sources}
+      VERBATIM)
+    add_module(ispc-${target} ispc/tasks.c ${target}.o)
+  endforeach()
+  list(JOIN ispc_flags " " flags_text)
+  set_property(SOURCE peer_loops.c APPEND PROPERTY COMPILE_DEFINITIONS
+    "BENCH_ISPC_COMPILER=\"${ispc_version} ${flags_text}\"")
+endif()
 
 find_package(OpenCL)
 if(OpenCL_FOUND)

@@ -17,6 +17,13 @@ size_t bench_arg_bytes(const bench_arg *arg) {
     return arg->count * (arg->type == HD_TYPE_U8 ? 1 : arg->type == HD_TYPE_F64 ? 8 : 4);
 }
 
+double bench_job_bytes(const bench_job *job) {
+    double bytes = 0;
+    for (size_t i = 0; i < job->arg_count; i++)
+        bytes += (job->args[i].is_updated ? 2 : 1) * (double)bench_arg_bytes(&job->args[i]);
+    return bytes;
+}
+
 bench_job bench_job_make(const bench_workload *workload, int32_t size) {
     bench_job job = {.workload = workload};
     workload->describe(&job, size);

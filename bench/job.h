@@ -55,6 +55,8 @@ bench_job bench_job_make(const bench_workload *workload, int32_t size);
 void bench_job_free(bench_job *job);
 
 size_t bench_arg_bytes(const bench_arg *arg);
+/* The least that a run moves: each buffer once, or twice if it is updated. */
+double bench_job_bytes(const bench_job *job);
 /* Ends the benchmark unless `result`, from the named peer, is what the job expects of that argument. */
 void bench_job_verify(const bench_job *job, size_t arg_index, const void *result, const char *peer);
 

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_ROUNDS = 3 };
+
 /* Each kernel declares its group size here. Otherwise one with barriers would compile at its first launch. */
 static void append_kernel(hd_bytes *source, const bench_workload *workload) {
     char *path = bench_format("%s/%s.c", BENCH_KERNEL_FOLDER, workload->name);
@@ -66,7 +68,7 @@ void bench_measure_compile_jobs(const bench_plan *plan) {
     if (source.failed)
         bench_fail("out of memory");
     load_times best[2] = {0};
-    for (int round = 0; round < plan->rounds; round++)
+    for (int round = 0; round < plan->rounds && round < MOST_ROUNDS; round++)
         for (uint32_t jobs = 1; jobs <= 2; jobs++)
             time_load(plan, hd_bytes_text(&source), jobs, &best[jobs - 1]);
     hd_bytes_free(&source);

@@ -7,25 +7,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_ROUNDS = 9, BRIEF_ROUNDS = 2, MOST_ROUNDS = 1000, WRONG_USAGE = 2 };
+enum { DEFAULT_ROUNDS = 9, MOST_ROUNDS = 1000, WRONG_USAGE = 2 };
 
 static _Noreturn void exit_with_usage(int status) {
     FILE *stream = status == EXIT_SUCCESS ? stdout : stderr;
-    fputs("usage: ./dev bench [--device SELECTOR] [--rounds N] [--small] [PART...]\n"
+    fputs("usage: ./dev bench [--device SELECTOR] [--peers LIST] [--rounds N] [--small] [--chart FILE] "
+          "[PART...]\n"
           "\n"
           "  --device SELECTOR  Heddle's device (default: cpu); cuda is timed against nvcc, and opencl\n"
           "                     against hand-written OpenCL C\n"
+          "  --peers LIST       on the cpu device, only these of Intel,PoCL,ISPC,OpenMP; or none\n"
           "  --rounds N         take the best of N rounds (default: 9)\n"
           "  --small            only verify results, on small inputs\n"
+          "  --chart FILE       draw the cpu device's ratios there, as SVG\n"
           "\n"
-          "Without a PART, all of them run:\n ",
+          "Without a PART, these run:\n"
+          "  limits kernels launch scaling idle cold warm jobs memory sim\n"
+          "In place of `kernels`, name some:",
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
-        fprintf(stream, " %s", bench_workloads[i]->name);
-    fputs("\n  launch cold warm jobs memory sim\n"
-          "These two take all kernels or the named ones, and nothing else runs with them:\n"
+        fprintf(stream, "%s%s", i % 11 ? " " : "\n  ", bench_workloads[i]->name);
+    fputs("\nThese two take all kernels or the named ones, and nothing else runs with them:\n"
           "  opencl  the opencl device against hand-written OpenCL C, on each runtime for the processor\n"
-          "  code    GPU code against nvcc's\n",
+          "  code    GPU code against nvcc's\n"
+          "`all` runs every part.\n",
           stream);
     exit(status);
 }
@@ -33,6 +38,8 @@ static _Noreturn void exit_with_usage(int status) {
 static bench_plan parse_flags(int argc, char **argv) {
     static const struct option flags[] = {{"device", required_argument, NULL, 'd'},
                                           {"rounds", required_argument, NULL, 'r'},
+                                          {"peers", required_argument, NULL, 'p'},
+                                          {"chart", required_argument, NULL, 'c'},
                                           {"small", no_argument, NULL, 's'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
@@ -40,6 +47,16 @@ static bench_plan parse_flags(int argc, char **argv) {
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
         if (flag == 'd') {
             plan.selector = optarg;
+        } else if (flag == 'p') {
+            if (!bench_is_peer_list(optarg)) {
+                fprintf(stderr,
+                        "heddle-bench: --peers takes some of Intel,PoCL,ISPC,OpenMP, or none, not '%s'\n",
+                        optarg);
+                exit(WRONG_USAGE);
+            }
+            plan.peers = optarg;
+        } else if (flag == 'c') {
+            plan.chart = optarg;
         } else if (flag == 's') {
             plan.is_small = true;
         } else if (flag == 'r') {
@@ -59,45 +76,34 @@ static bench_plan parse_flags(int argc, char **argv) {
     return plan;
 }
 
+static bool is_among(const char *const *names, const char *name) {
+    for (; *names; names++)
+        if (strcmp(*names, name) == 0)
+            return true;
+    return false;
+}
+
 static bool is_for_the_cpu(const char *part) {
-    return strcmp(part, "cold") == 0 || strcmp(part, "warm") == 0 || strcmp(part, "jobs") == 0 ||
-           strcmp(part, "memory") == 0 || strcmp(part, "sim") == 0;
+    return is_among(
+        (const char *[]){"limits", "scaling", "idle", "cold", "warm", "jobs", "memory", "sim", NULL}, part);
 }
 
 static void check_parts(char *const *parts) {
     for (; *parts; parts++) {
-        if (!bench_find_workload(*parts) && strcmp(*parts, "launch") != 0 && !is_for_the_cpu(*parts) &&
-            strcmp(*parts, "opencl") != 0 && strcmp(*parts, "code") != 0) {
+        if (!bench_find_workload(*parts) && !is_for_the_cpu(*parts) &&
+            !is_among((const char *[]){"all", "kernels", "launch", "opencl", "code", NULL}, *parts)) {
             fprintf(stderr, "heddle-bench: unknown part '%s'\n", *parts);
             exit_with_usage(WRONG_USAGE);
         }
     }
 }
 
-static bool is_chosen(char *const *parts, const char *name) {
-    for (char *const *part = parts; *part; part++)
-        if (strcmp(*part, name) == 0)
-            return true;
-    return !*parts;
+static bool is_named(char *const *parts, const char *name) {
+    return is_among((const char *const *)parts, name);
 }
 
-static void print_setting(const bench_plan *plan, const bench_peers *peers) {
-    char *model = bench_proc_field("/proc/cpuinfo", "model name");
-    char *family = bench_proc_field("/proc/cpuinfo", "cpu family");
-    printf("%-10s %s (family %s)\n", "Processor", model, family);
-    free(family);
-    free(model);
-    for (size_t i = 0; i < peers->count; i++)
-        printf("%-10s %s\n", peers->items[i].name, peers->items[i].description);
-    if (!bench_find_peer(peers, BENCH_POCL))
-        printf("%-10s %s\n", "Lacking", "PoCL, against which the targets are set (Debian: pocl-opencl-icd)");
-    if (!bench_find_peer(peers, BENCH_INTEL))
-        printf("%-10s %s\n", "Lacking", "Intel's OpenCL CPU runtime");
-    printf(
-        "Best of %d interleaved rounds. Ratios take Heddle's slower index type and the peer's faster one.\n",
-        plan->rounds);
-    if (plan->is_small)
-        puts("The inputs are small, so the times mean nothing.");
+static bool is_chosen(char *const *parts, const char *name) {
+    return !*parts || is_named(parts, "all") || is_named(parts, name);
 }
 
 /* The workloads that are named, or all of them for an empty list. The caller frees the array. */
@@ -105,23 +111,25 @@ static const bench_workload **choose_workloads(char *const *parts, size_t *count
     const bench_workload **chosen = bench_allocate(bench_workload_count, sizeof(bench_workload *));
     *count = 0;
     for (size_t i = 0; i < bench_workload_count; i++)
-        if (is_chosen(parts, bench_workloads[i]->name))
+        if (is_chosen(parts, "kernels") || is_named(parts, bench_workloads[i]->name))
             chosen[(*count)++] = bench_workloads[i];
     return chosen;
 }
 
-static void measure_processor(const bench_plan *plan, bench_peers *peers, char *const *parts) {
-    bench_open_opencl(peers);
-    bench_open_openmp(peers);
-    print_setting(plan, peers);
-
+static void measure_processor(const bench_plan *plan, const bench_peers *peers, char *const *parts) {
     size_t count;
     const bench_workload **chosen = choose_workloads(parts, &count);
+    const bool has_limits = is_chosen(parts, "limits");
+    const bench_limits limits = has_limits ? bench_measure_limits(plan) : (bench_limits){0};
     if (count > 0)
-        bench_measure_kernels(plan, peers, chosen, count);
+        bench_measure_kernels(plan, peers, chosen, count, has_limits ? &limits : NULL);
     free(chosen);
     if (is_chosen(parts, "launch"))
         bench_measure_launches(plan, peers);
+    if (is_chosen(parts, "scaling"))
+        bench_measure_scaling(plan, peers->items[0].state);
+    if (is_chosen(parts, "idle"))
+        bench_measure_idling(plan, &peers->items[0]);
     if (is_chosen(parts, "cold"))
         bench_measure_cold_starts(plan, peers);
     if (is_chosen(parts, "warm"))
@@ -159,37 +167,47 @@ static const bench_workload **choose_some_workloads(char *const *parts, size_t *
     return choose_workloads((char *const[]){NULL}, count);
 }
 
-static void measure_times(const bench_plan *plan, char *const *parts) {
+static void measure_times(bench_plan plan, char *const *parts) {
     static bench_peers peers;
-    bench_open_heddle(&peers, plan->selector);
+    bench_open_heddle(&peers, plan.selector);
     hd_device *device = peers.items[0].state;
     hd_device_info info;
     HD_CHECK(hd_device_get_info(device, &info));
-    if (strcmp(info.kind, "cuda") == 0)
-        measure_card(*plan, &peers, parts);
-    else
-        measure_processor(plan, &peers, parts);
+    if (strcmp(info.kind, "cuda") == 0) {
+        measure_card(plan, &peers, parts);
+    } else {
+        bench_open_rivals(&plan, &peers);
+        measure_processor(&plan, &peers, parts);
+    }
     HD_RELEASE(device);
+}
+
+static bool selects(const bench_plan *plan, const char *kind) {
+    return strncmp(plan->selector, kind, strlen(kind)) == 0;
+}
+
+static void check_chart(const bench_plan *plan, char *const *parts) {
+    size_t count;
+    free(choose_workloads(parts, &count));
+    if (count == 0 || !selects(plan, "cpu") || is_named(parts, "opencl") || is_named(parts, "code")) {
+        fputs("heddle-bench: --chart needs a run of kernels on the cpu device\n", stderr);
+        exit(WRONG_USAGE);
+    }
 }
 
 static void measure(const bench_plan *plan, char *const *parts) {
     size_t count;
     const bench_workload **chosen = choose_some_workloads(parts, &count);
-    if (strncmp(plan->selector, "opencl", strlen("opencl")) == 0) {
+    const bool is_all = is_named(parts, "all");
+    if (selects(plan, "opencl")) {
         bench_measure_opencl(plan, plan->selector, chosen, count);
-    } else if (!*parts) {
-        measure_times(plan, parts);
-        /* A round on PoCL takes ten seconds. */
-        bench_plan brief = *plan;
-        brief.rounds = plan->rounds < BRIEF_ROUNDS ? plan->rounds : BRIEF_ROUNDS;
-        if (strncmp(plan->selector, "cpu", strlen("cpu")) == 0)
-            bench_measure_opencl_processors(&brief, chosen, count);
-    } else if (is_chosen(parts, "opencl")) {
-        bench_measure_opencl_processors(plan, chosen, count);
-    } else if (!is_chosen(parts, "code")) {
-        measure_times(plan, parts);
+    } else {
+        if (is_all || (!is_named(parts, "opencl") && !is_named(parts, "code")))
+            measure_times(*plan, parts);
+        if (is_named(parts, "opencl") || (is_all && selects(plan, "cpu")))
+            bench_measure_opencl_processors(plan, chosen, count);
     }
-    if (is_chosen(parts, "code"))
+    if (is_all || is_named(parts, "code") || (!*parts && selects(plan, "cuda")))
         bench_measure_code(chosen, count);
     free(chosen);
 }
@@ -204,6 +222,11 @@ int main(int argc, char **argv) {
     } else {
         const bench_plan plan = parse_flags(argc, argv);
         check_parts(argv + optind);
+        if (plan.chart)
+            check_chart(&plan, argv + optind);
+        /* A library that lets two runtimes share this process would add to the fresh ones' time and memory.
+         */
+        unsetenv("LD_PRELOAD");
         measure(&plan, argv + optind);
     }
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -6,17 +6,35 @@
 
 typedef struct bench_plan {
     const char *selector; /* Heddle's device */
+    const char *peers;    /* the names of those to run, with commas between; NULL for all */
+    const char *chart;    /* a file to draw the kernels' ratios in, or NULL */
     int rounds;
-    bool is_small;       /* check that everything works, at sizes whose times mean nothing */
-    bool is_test_driver; /* the CUDA driver is the interpreter in tests/, whose times are never shown */
+    bool is_held_to_avx2; /* Heddle is, on a processor with AVX-512, so the peers are too */
+    bool is_small;        /* check that everything works, at sizes whose times mean nothing */
+    bool is_test_driver;  /* the CUDA driver is the interpreter in tests/, whose times are never shown */
 } bench_plan;
 
-/* The best over the rounds of the median of `runs` launches and waits, with the results verified. */
-bench_times bench_time_job(const bench_plan *plan, const bench_peers *peers, const bench_workload *workload,
-                           int32_t size, size_t runs);
+typedef struct bench_limits {
+    double bytes_per_second, operations_per_second;
+} bench_limits;
 
+/* The best over the rounds of the median of `runs` launches and waits, with the results verified. */
+bench_times bench_time_job(const bench_plan *plan, const bench_peers *peers, const bench_job *job,
+                           size_t runs);
+bench_times bench_time_workload(const bench_plan *plan, const bench_peers *peers,
+                                const bench_workload *workload, int32_t size, size_t runs);
+
+/* Whether it is fit for a plan's `peers`. */
+bool bench_is_peer_list(const char *list);
+/* Adds the cpu device's peers, prints the setting, and fits the plan to it. */
+void bench_open_rivals(bench_plan *plan, bench_peers *peers);
+
+bench_limits bench_measure_limits(const bench_plan *plan);
+/* `limits` may be NULL. */
 void bench_measure_kernels(const bench_plan *plan, const bench_peers *peers,
-                           const bench_workload *const *chosen, size_t count);
+                           const bench_workload *const *chosen, size_t count, const bench_limits *limits);
+void bench_measure_scaling(const bench_plan *plan, hd_device *device);
+void bench_measure_idling(const bench_plan *plan, const bench_peer *heddle);
 void bench_measure_launches(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers);
 void bench_measure_warm_starts(const bench_plan *plan, const bench_peers *peers);

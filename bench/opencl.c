@@ -33,13 +33,13 @@ static void compare(const bench_plan *plan, const bench_peers *peers, const hd_d
     for (size_t k = 0; k < count; k++) {
         const int32_t size = info->is_gpu ? chosen[k]->card_size : chosen[k]->size;
         const bench_times times =
-            bench_time_job(plan, peers, chosen[k], plan->is_small ? chosen[k]->small_size : size, 1);
+            bench_time_workload(plan, peers, chosen[k], plan->is_small ? chosen[k]->small_size : size, 1);
         mean *= pow(print_row(peers, chosen[k]->name, &times, 1e-3), 1.0 / (double)count);
     }
     bench_print_ratios(peers, "geometric mean", (const double[]){[BY_HAND] = mean});
     const bench_workload *empty = &bench_empty_workload;
     const bench_times times =
-        bench_time_job(plan, peers, empty, empty->small_size, plan->is_small ? 3 : EMPTY_LAUNCHES);
+        bench_time_workload(plan, peers, empty, empty->small_size, plan->is_small ? 3 : EMPTY_LAUNCHES);
     print_row(peers, "empty launch (us)", &times, 1e-6);
     if (count == bench_workload_count && !plan->is_small)
         bench_print_target(mean <= LARGEST_RATIO,

@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <dlfcn.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,22 +14,24 @@ typedef struct loop_task {
     bench_value values[BENCH_MAX_ARGS];
 } loop_task;
 
-static bench_function *find_loop(const bench_peer *peer, const char *kernel) {
+/* The module stays loaded. */
+static bench_function *find_loop(const char *family, const char *variant, const char *kernel) {
+    char *path = bench_format("%s/%s%s.so", BENCH_MODULE_FOLDER, family, variant);
     char *name = bench_format("bench_loop_%s", kernel);
-    void *address = dlsym(peer->state, name);
+    void *module = dlopen(path, RTLD_NOW), *address = module ? dlsym(module, name) : NULL;
     if (!address)
-        bench_fail("%s has no %s", peer->name, name);
+        bench_fail("%s", dlerror());
     free(name);
+    free(path);
     bench_function *loop;
     memcpy((void *)&loop, (const void *)&address, sizeof loop);
     return loop;
 }
 
 static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
-    (void)index_type;
     loop_task *task = bench_allocate(1, sizeof *task);
     task->job = job;
-    task->loop = find_loop(peer, job->workload->name);
+    task->loop = find_loop(peer->modules, index_type, job->workload->name);
     for (size_t i = 0; i < job->arg_count; i++) {
         const size_t bytes = bench_arg_bytes(&job->args[i]);
         task->values[i] = job->args[i].value;
@@ -56,14 +59,37 @@ static void discard(void *opaque) {
     free(task);
 }
 
-void bench_open_openmp(bench_peers *peers) {
-    static const bench_peer_kind kind = {1, {""}, false, prepare, run, fetch, discard, NULL};
-    int threads = 0;
-#pragma omp parallel reduction(+ : threads)
-    threads++;
-    bench_peer *peer = &peers->items[peers->count++];
-    *peer = (bench_peer){.kind = &kind, .name = "OpenMP", .state = dlopen(BENCH_LOOP_MODULE, RTLD_NOW)};
-    if (!peer->state)
-        bench_fail("%s", dlerror());
-    snprintf(peer->description, sizeof peer->description, "%s, %d threads", BENCH_LOOP_COMPILER, threads);
+static const char *openmp_module(bool is_held_to_avx2) {
+    return is_held_to_avx2 ? "openmp-x86-64-v3" : "openmp-native";
 }
+
+bench_function *bench_find_openmp_loop(bool is_held_to_avx2, const char *name) {
+    return find_loop(openmp_module(is_held_to_avx2), "", name);
+}
+
+void bench_open_openmp(bench_peers *peers, bool is_held_to_avx2) {
+    static const bench_peer_kind kind = {1, {""}, false, prepare, run, fetch, discard, NULL};
+    bench_peer *peer = &peers->items[peers->count++];
+    *peer = (bench_peer){.kind = &kind, .name = BENCH_OPENMP, .modules = openmp_module(is_held_to_avx2)};
+    snprintf(peer->description, sizeof peer->description, "%s -march=%s, %d threads", BENCH_LOOP_COMPILER,
+             is_held_to_avx2 ? "x86-64-v3" : "native", omp_get_max_threads());
+}
+
+#ifdef BENCH_ISPC_COMPILER
+/* Neither gang is the faster on every kernel, so both run. */
+void bench_open_ispc(bench_peers *peers, bool uses_avx512) {
+    static const bench_peer_kind avx2 = {2, {"i32x8", "i32x16"}, false, prepare, run, fetch, discard, NULL};
+    static const bench_peer_kind avx512 = {2,   {"i32x16", "i16x32"}, false, prepare, run, fetch, discard,
+                                           NULL};
+    bench_peer *peer = &peers->items[peers->count++];
+    *peer = (bench_peer){.kind = uses_avx512 ? &avx512 : &avx2,
+                         .name = BENCH_ISPC,
+                         .modules = uses_avx512 ? "ispc-avx512skx-" : "ispc-avx2-"};
+    snprintf(peer->description, sizeof peer->description, "%s, %s, %d threads", BENCH_ISPC_COMPILER,
+             uses_avx512 ? "avx512skx" : "avx2", omp_get_max_threads());
+}
+#else
+void bench_open_ispc(bench_peers *peers, bool uses_avx512) {
+    (void)peers, (void)uses_avx512;
+}
+#endif

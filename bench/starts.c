@@ -29,27 +29,22 @@ typedef struct start_report {
     double peak_kib;
 } start_report;
 
-static void set_variable(const char *name, const char *value) {
-    if (setenv(name, value, 1) != 0)
-        bench_fail("out of memory");
-}
-
 /* ---- The child ---- */
 
 static const bench_peer *open_alone(const char *name, const char *selector_or_library, start_order order) {
     static bench_peers peers;
     const bool has_cache = strcmp(order.cache, none) != 0;
-    set_variable("HEDDLE_CACHE_DIR", order.cache);
-    set_variable("POCL_KERNEL_CACHE", has_cache ? "1" : "0");
+    bench_set_variable("HEDDLE_CACHE_DIR", order.cache);
+    bench_set_variable("POCL_KERNEL_CACHE", has_cache ? "1" : "0");
     if (has_cache)
-        set_variable("POCL_CACHE_DIR", order.cache);
+        bench_set_variable("POCL_CACHE_DIR", order.cache);
     if (strcmp(name, BENCH_HEDDLE) == 0) {
         bench_open_heddle(&peers, selector_or_library);
         peers.items[0].bundle = strcmp(order.bundle, none) != 0 ? order.bundle : NULL;
     } else {
         /* So that it does not pay for starting the other runtimes. Loaders differ in the variable. */
-        set_variable("OCL_ICD_VENDORS", selector_or_library);
-        set_variable("OCL_ICD_FILENAMES", selector_or_library);
+        bench_set_variable("OCL_ICD_VENDORS", selector_or_library);
+        bench_set_variable("OCL_ICD_FILENAMES", selector_or_library);
         bench_open_opencl(&peers);
     }
     return bench_find_peer(&peers, name);
@@ -108,12 +103,6 @@ static void time_each_peer(const bench_plan *plan, const bench_peers *peers, sta
     }
 }
 
-/* Zero if there is no such peer. */
-static double speedup_over(const bench_peers *peers, const char *name, const bench_times *times) {
-    const bench_peer *peer = bench_find_peer(peers, name);
-    return peer ? bench_speedup(times, (size_t)(peer - peers->items)) : 0;
-}
-
 void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers) {
     double over_pocl = INFINITY, over_intel = INFINITY;
     bench_print_heading(peers, "Source to first result, in a fresh process with no cache (ms)");
@@ -122,8 +111,8 @@ void bench_measure_cold_starts(const bench_plan *plan, const bench_peers *peers)
         for (int round = 0; round < plan->rounds && round < MOST_COLD_ROUNDS; round++)
             time_each_peer(plan, peers, (start_order){kernels[i], none, none}, &figures);
         bench_print_row(peers, kernels[i], &figures.from_source, 1e-3);
-        over_pocl = fmin(over_pocl, speedup_over(peers, BENCH_POCL, &figures.from_source));
-        over_intel = fmin(over_intel, speedup_over(peers, BENCH_INTEL, &figures.from_source));
+        over_pocl = fmin(over_pocl, bench_speedup_over(peers, BENCH_POCL, &figures.from_source));
+        over_intel = fmin(over_intel, bench_speedup_over(peers, BENCH_INTEL, &figures.from_source));
     }
     if (over_pocl > 0 && !plan->is_small)
         bench_print_target(over_pocl >= 3, "both in a third of PoCL's time");
@@ -178,7 +167,7 @@ static void print_warm_starts(const bench_plan *plan, const bench_peers *peers, 
             bench_print_row(peers, label, is_memory ? &rows[i].peak_kib : &rows[i].from_start,
                             is_memory ? 1024 : 1e-3);
             free(label);
-            over_pocl = fmin(over_pocl, speedup_over(peers, BENCH_POCL, &rows[i].from_start));
+            over_pocl = fmin(over_pocl, bench_speedup_over(peers, BENCH_POCL, &rows[i].from_start));
             peak_kib = fmax(peak_kib, fmax(rows[i].peak_kib.seconds[0][0], rows[i].peak_kib.seconds[0][1]));
         }
     }

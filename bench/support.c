@@ -41,6 +41,11 @@ char *bench_format(const char *format, ...) {
     return text;
 }
 
+void bench_set_variable(const char *name, const char *value) {
+    if (setenv(name, value, 1) != 0)
+        bench_fail("out of memory");
+}
+
 static double read_clock(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -49,6 +54,10 @@ static double read_clock(clockid_t clock) {
 
 double bench_seconds(void) {
     return read_clock(CLOCK_MONOTONIC);
+}
+
+double bench_processor_seconds(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static int compare_doubles(const void *left, const void *right) {
@@ -65,9 +74,9 @@ void bench_wait_until_idle(void) {
     /* Longer than a scheduler tick, which is when a running thread's time is added to the process's. */
     const struct timespec pause = {.tv_nsec = 12000000};
     for (int attempt = 0; attempt < 200; attempt++) {
-        const double before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+        const double before = bench_processor_seconds();
         nanosleep(&pause, NULL);
-        if (read_clock(CLOCK_PROCESS_CPUTIME_ID) - before < 0.5e-3)
+        if (bench_processor_seconds() - before < 0.5e-3)
             return;
     }
     bench_fail("some threads never stop spinning, which would spoil the times; is OMP_WAIT_POLICY set?");

@@ -13,7 +13,11 @@ void *bench_allocate(size_t count, size_t size);
 /* Formats into memory that the caller frees. */
 __attribute__((format(printf, 1, 2))) char *bench_format(const char *format, ...);
 
+void bench_set_variable(const char *name, const char *value);
+
 double bench_seconds(void);
+/* What all threads of this process have used. */
+double bench_processor_seconds(void);
 /* Reorders the values. */
 double bench_median(double *values, size_t count);
 /* Returns once no thread of this process is spinning, so that one peer's workers take no time from the next.

@@ -20,6 +20,11 @@ double bench_speedup(const bench_times *times, size_t peer) {
     return rival / heddle;
 }
 
+double bench_speedup_over(const bench_peers *peers, const char *name, const bench_times *times) {
+    const bench_peer *peer = bench_find_peer(peers, name);
+    return peer ? bench_speedup(times, (size_t)(peer - peers->items)) : 0;
+}
+
 void bench_print_heading(const bench_peers *peers, const char *title) {
     bench_print_heading_with(peers, title, "Heddle's speed over");
 }

@@ -14,6 +14,8 @@ void bench_keep_best(double *best, double seconds);
 
 /* How many times as fast as a peer Heddle is, taking its slower index type and the peer's faster one. */
 double bench_speedup(const bench_times *times, size_t peer);
+/* The same by name, or zero if there is no such peer. */
+double bench_speedup_over(const bench_peers *peers, const char *name, const bench_times *times);
 
 void bench_print_heading(const bench_peers *peers, const char *title);
 /* `unit` is in seconds. */
