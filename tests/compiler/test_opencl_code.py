@@ -46,11 +46,15 @@ class Text(Case):
     def test_it_reads_like_the_source(self):
         text = self.text("""float total = 0;
             for (int column = 0; column < n; column++) total += in[column];
+            for (int row = n; row > id; row--) total *= in[row];
             if (id < n && n > 2) out[id] = total;""")
         self.assertIn("""
     float total = 0.0f;
     for (int column = 0; column < n; column++) {
         total += in[column];
+    }
+    for (int row = n; row > id; row--) {
+        total *= in[row];
     }
     if (id < n && n > 2) {
         out[id] = total;

@@ -86,26 +86,36 @@ static void make_choice(writer *w, statement *s) {
     add_mentions(w->job, s, b);
 }
 
-static void make_while(compile_job *job, statement *loop) {
-    const statement *first = loop->body.count > 0 ? loop->body.items[0] : NULL;
-    if (!first || first->kind != STATEMENT_IF || first->otherwise.count > 0 || first->body.count != 1 ||
-        first->body.items[0]->kind != STATEMENT_JUMP || strcmp(first->body.items[0]->text, "break") != 0)
-        return;
-    loop->holds = first->fails;
-    add_mentions(job, loop, first);
-    loop->body.items++;
-    loop->body.count--;
-}
-
-static bool continues(statement_list list) {
+/* `word` is "break" or "continue". Those of inner loops do not count. */
+static bool has_jump(statement_list list, const char *word) {
     for (uint32_t i = 0; i < list.count; i++) {
         const statement *s = list.items[i];
-        if (s->kind == STATEMENT_JUMP
-                ? strcmp(s->text, "continue") == 0
-                : s->kind == STATEMENT_IF && (continues(s->body) || continues(s->otherwise)))
+        if (s->kind == STATEMENT_JUMP && strcmp(s->text, word) == 0)
+            return true;
+        if (s->kind == STATEMENT_IF && (has_jump(s->body, word) || has_jump(s->otherwise, word)))
             return true;
     }
     return false;
+}
+
+/* Makes a loop's first test its condition. Returns what ran ahead of the break, and must now follow the loop.
+ */
+static statement_list make_while(compile_job *job, statement *loop) {
+    const statement *first = loop->body.count > 0 ? loop->body.items[0] : NULL;
+    if (!first || first->kind != STATEMENT_IF || first->otherwise.count > 0)
+        return (statement_list){0};
+    const statement_list rest = {loop->body.items + 1, loop->body.count - 1, 0};
+    statement_list ahead = {first->body.items, 0, 0};
+    while (ahead.count + 1 < first->body.count && ahead.items[ahead.count]->kind == STATEMENT_PLAIN)
+        ahead.count++;
+    const statement *last = first->body.items[ahead.count];
+    if (ahead.count + 1 < first->body.count || last->kind != STATEMENT_JUMP ||
+        strcmp(last->text, "break") != 0 || (ahead.count > 0 && has_jump(rest, "break")))
+        return (statement_list){0};
+    loop->holds = first->fails;
+    add_mentions(job, loop, first);
+    loop->body = rest;
+    return ahead;
 }
 
 static bool reads(const statement *s, uint32_t index) {
@@ -123,7 +133,8 @@ static bool sets_a_number(const statement *s) {
 static void make_for(statement_list *list) {
     statement *loop = list->items[list->count - 1];
     const statement *step = loop->body.count > 0 ? loop->body.items[loop->body.count - 1] : NULL;
-    if (!step || step->kind != STATEMENT_PLAIN || !reads(loop, step->assigned) || continues(loop->body))
+    if (!step || step->kind != STATEMENT_PLAIN || !reads(loop, step->assigned) ||
+        has_jump(loop->body, "continue"))
         return;
     for (uint32_t i = list->count - 1; i-- > 0;) {
         const statement *s = list->items[i];
@@ -154,8 +165,10 @@ static statement_list shaped(writer *w, statement_list list) {
             continue;
         LIST_PUSH(w->job, result, s);
         if (s->kind == STATEMENT_LOOP) {
-            make_while(w->job, s);
+            const statement_list after = make_while(w->job, s);
             make_for(&result);
+            for (uint32_t j = 0; j < after.count; j++)
+                LIST_PUSH(w->job, result, after.items[j]);
         }
         if (s->kind != STATEMENT_IF)
             continue;
