@@ -21,6 +21,8 @@ function(heddle_use_pocl test)
   set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION HEDDLE_DEVICE=set:opencl
     OCL_ICD_VENDORS=set:pocl.icd "POCL_CACHE_DIR=set:${PROJECT_BINARY_DIR}/pocl-cache")
   if(HEDDLE_SANITIZE)
+    set_property(TEST "${test}" APPEND PROPERTY ENVIRONMENT_MODIFICATION
+      "LSAN_OPTIONS=set:print_suppressions=0:suppressions=${PROJECT_SOURCE_DIR}/tests/opencl/leaks.txt")
     set_tests_properties("${test}" PROPERTIES LABELS slow)
   endif()
 endfunction()
