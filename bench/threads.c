@@ -22,7 +22,7 @@ static void open_with_threads(bench_peers *peers, const char *selector, int thre
 }
 
 void bench_measure_scaling(const bench_plan *plan, hd_device *device) {
-    /* Those with 16 or more operations to a byte. */
+    /* Those with over ten operations to a byte. */
     static const char *const kernels[] = {"mandelbrot", "nbody", "sgemm", "blur", "kmeans", "sha256"};
     hd_device_info info;
     HD_CHECK(hd_device_get_info(device, &info));

@@ -75,7 +75,7 @@ void bench_loop_search(const bench_value *args) {
         const int32_t query = queries[i];
         int32_t low = 0;
         for (int32_t count = key_count; count > 1; count -= count / 2)
-            low += keys[low + count / 2 - 1] < query ? count / 2 : 0;
+            low += (keys[low + count / 2 - 1] < query) * (count / 2); /* with no branch */
         places[i] = low + (keys[low] < query);
     }
 }

@@ -48,7 +48,7 @@ static void describe_blur(bench_job *job, int32_t width) {
     bench_add_int(job, width);
     bench_add_int(job, height);
     bench_set_tiles(job, width, height);
-    job->operations = 200.0 * width * height;
+    job->operations = 200.0 / 2 * width * height; /* the sums fit in 16 bits */
 }
 
 static int32_t clamp(int32_t value, int32_t count) {

@@ -102,7 +102,8 @@ const bench_workload bench_bitonic_workload = {"bitonic",         MEBI, 16 * MEB
 /* ---- search ---- */
 
 static void describe_search(bench_job *job, int32_t n) {
-    const int32_t key_count = 4 * n - 3;
+    /* Not near a power of two, at which the first steps of every search would share a cache set. */
+    const int32_t key_count = n / 16 * 61 + 3;
     int32_t *keys = bench_add_ints(job, key_count, 16);
     for (int32_t i = 1; i < key_count; i++)
         keys[i] += keys[i - 1];
