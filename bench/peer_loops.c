@@ -3,7 +3,6 @@
 #include "support.h"
 
 #include <dlfcn.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +58,13 @@ static void discard(void *opaque) {
     free(task);
 }
 
+static int count_threads(void) {
+    int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+    threads++;
+    return threads;
+}
+
 static const char *openmp_module(bool is_held_to_avx2) {
     return is_held_to_avx2 ? "openmp-x86-64-v3" : "openmp-native";
 }
@@ -72,7 +78,7 @@ void bench_open_openmp(bench_peers *peers, bool is_held_to_avx2) {
     bench_peer *peer = &peers->items[peers->count++];
     *peer = (bench_peer){.kind = &kind, .name = BENCH_OPENMP, .modules = openmp_module(is_held_to_avx2)};
     snprintf(peer->description, sizeof peer->description, "%s -march=%s, %d threads", BENCH_LOOP_COMPILER,
-             is_held_to_avx2 ? "x86-64-v3" : "native", omp_get_max_threads());
+             is_held_to_avx2 ? "x86-64-v3" : "native", count_threads());
 }
 
 #ifdef BENCH_ISPC_COMPILER
@@ -86,7 +92,7 @@ void bench_open_ispc(bench_peers *peers, bool uses_avx512) {
                          .name = BENCH_ISPC,
                          .modules = uses_avx512 ? "ispc-avx512skx-" : "ispc-avx2-"};
     snprintf(peer->description, sizeof peer->description, "%s, %s, %d threads", BENCH_ISPC_COMPILER,
-             uses_avx512 ? "avx512skx" : "avx2", omp_get_max_threads());
+             uses_avx512 ? "avx512skx" : "avx2", count_threads());
 }
 #else
 void bench_open_ispc(bench_peers *peers, bool uses_avx512) {

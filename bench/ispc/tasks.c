@@ -1,7 +1,9 @@
 /* ISPC leaves its tasks to the program. These run on OpenMP's threads, one launch to a function. */
-#include <omp.h>
 #include <stdint.h>
 #include <stdlib.h>
+
+/* From <omp.h>, which Clang's tools lack where the compiler is GCC. */
+int omp_get_max_threads(void), omp_get_num_threads(void), omp_get_thread_num(void);
 
 typedef void task_function(void *data, int thread, int threads, int task, int tasks, int x, int y, int z,
                            int count_x, int count_y, int count_z);

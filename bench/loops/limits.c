@@ -54,10 +54,11 @@ void bench_loop_multiply_add(const bench_value *args) {
 #pragma GCC unroll 12
         for (int i = 0; i < CHAINS; i++)
             chains[i] = factor + (float)i;
-        for (int32_t step = 0; step < steps; step++)
+        for (int32_t step = 0; step < steps; step++) {
 #pragma GCC unroll 12
             for (int i = 0; i < CHAINS; i++)
                 chains[i] = chains[i] * factor + 1;
+        }
 #pragma GCC unroll 12
         for (int i = 0; i < CHAINS; i++)
             sum += chains[i];
