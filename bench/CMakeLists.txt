@@ -35,6 +35,11 @@ list(JOIN loop_flags " " flags_text)
 set_property(SOURCE peer_loops.c APPEND PROPERTY COMPILE_DEFINITIONS
   "BENCH_LOOP_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${flags_text}\"")
 
+# Built even without ISPC, so that it is always checked.
+add_library(heddle-bench-tasks OBJECT ispc/tasks.c)
+set_target_properties(heddle-bench-tasks PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(heddle-bench-tasks PRIVATE heddle-strict OpenMP::OpenMP_C)
+
 find_program(HEDDLE_ISPC ispc DOC "The ISPC compiler, for one of the benchmark's peers")
 if(HEDDLE_ISPC)
   set(ispc_flags -O3 --opt=fast-math --math-lib=fast)
@@ -47,7 +52,7 @@ if(HEDDLE_ISPC)
               ${CMAKE_CURRENT_SOURCE_DIR}/ispc/all.ispc
       DEPENDS ispc/all.ispc ispc/tasks.isph constants.h ${ispc_sources}
       VERBATIM)
-    add_module(ispc-${target} ispc/tasks.c ${target}.o)
+    add_module(ispc-${target} $<TARGET_OBJECTS:heddle-bench-tasks> ${target}.o)
   endforeach()
   list(JOIN ispc_flags " " flags_text)
   set_property(SOURCE peer_loops.c APPEND PROPERTY COMPILE_DEFINITIONS
