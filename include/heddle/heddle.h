@@ -682,9 +682,10 @@ HD_API size_t hd_kernel_variant_count(const hd_kernel *kernel);
 typedef enum hd_emit_format {
     HD_EMIT_LLVM = 0,
     HD_EMIT_ASM = 1,
-    HD_EMIT_PTX = 2,    /* the assembly of the sm_ architectures; sm_70 by default */
-    HD_EMIT_BUNDLE = 3, /* for hd_program_desc; by default it serves every kind of device */
-    HD_EMIT_OPENCL = 4  /* OpenCL C 1.2, the assembly of the opencl architecture */
+    HD_EMIT_PTX = 2,        /* the assembly of the sm_ architectures; sm_70 by default */
+    HD_EMIT_BUNDLE = 3,     /* for hd_program_desc; by default it serves every kind of device */
+    HD_EMIT_OPENCL = 4,     /* OpenCL C 1.2, the assembly of the opencl architecture */
+    HD_EMIT_EXPLANATION = 5 /* for the cpu: the width, and the lines that are slow. Its wording may change */
 } hd_emit_format;
 
 /* The values to compile one HD_SPECIALIZE parameter for. */

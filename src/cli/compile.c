@@ -29,8 +29,11 @@ static cli_status parse_format(compilation *job) {
                  {"opencl", HD_EMIT_OPENCL}, {"bundle", HD_EMIT_BUNDLE}, {"header", HD_EMIT_BUNDLE}};
     static const char all[] = "llvm, asm, ptx, opencl, bundle or header";
     const char *kind = job->options->emit;
+    job->desc.format = HD_EMIT_EXPLANATION;
+    if (job->options->explain)
+        return kind ? CLI_REFUSE("--explain takes the place of --emit") : CLI_OK;
     if (!kind)
-        return CLI_REFUSE("compile needs --emit with %s", all);
+        return CLI_REFUSE("compile needs --explain, or --emit with %s", all);
     job->is_header = strcmp(kind, "header") == 0;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         job->desc.format = kinds[i].format;

@@ -101,6 +101,7 @@ static const char compile_help[] =
     "Compiles one kernel, or every kernel in FILE, without a device.\n"
     "\n"
     "  --emit llvm|asm|ptx   LLVM IR, assembly or PTX, to read\n"
+    "  --explain             in place of --emit: how the cpu runs each kernel, and which lines are slow\n"
     "  --emit opencl         OpenCL C 1.2, to read\n"
     "  --emit bundle|header  a bundle, which runs with no compiler, or a C header that holds one\n"
     "  -o FILE               write there, not to standard output\n"

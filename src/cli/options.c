@@ -22,6 +22,7 @@ enum {
     FLAG_DEVICE,
     FLAG_DROP_GLOBAL_WRITES,
     FLAG_EMIT,
+    FLAG_EXPLAIN,
     FLAG_EXTRA_DEVICE,
     FLAG_FAST_MATH,
     FLAG_FREEZE_GLOBALS,
@@ -86,6 +87,7 @@ static const struct {
     {{"arch", required_argument, NULL, FLAG_ARCH}, CLI_COMPILE},
     {{"depfile", required_argument, NULL, FLAG_DEPFILE}, CLI_COMPILE},
     {{"emit", required_argument, NULL, FLAG_EMIT}, CLI_COMPILE},
+    {{"explain", no_argument, NULL, FLAG_EXPLAIN}, CLI_COMPILE},
     {{"jobs", required_argument, NULL, 'j'}, CLI_COMPILE},
     {{"specialize", required_argument, NULL, FLAG_SPECIALIZE}, CLI_COMPILE},
     {{"symbol", required_argument, NULL, FLAG_SYMBOL}, CLI_COMPILE},
@@ -239,6 +241,9 @@ static cli_status apply_flag(cli_options *options, int flag, const char *value) 
         break;
     case FLAG_DEVICE:
         options->device = value;
+        break;
+    case FLAG_EXPLAIN:
+        options->explain = true;
         break;
     case FLAG_EMIT:
         options->emit = value;

@@ -27,7 +27,7 @@ typedef struct cli_options {
     uint64_t shared_bytes;
     hd_program_desc program; /* the name and the compile options */
     hd_context_desc context; /* the numbers and texts */
-    bool has_range, time, json, help, verbose, clear;
+    bool has_range, time, json, help, verbose, clear, explain;
 } cli_options;
 
 /* `words[0]` is the command's name. The caller frees the options, also after a failure. */

@@ -54,5 +54,5 @@ void hd_code_build_request(hd_codec *codec, hd_build_request *request) {
     hd_code_u32(codec, &request->output);
     hd_code_optional_text(codec, &request->stop_after);
     hd_code_require(codec, request->level <= 2 && request->debug <= HD_DEBUG_LEVEL_FULL &&
-                               request->output <= HD_OUTPUT_ASSEMBLY);
+                               request->output <= HD_OUTPUT_EXPLANATION);
 }

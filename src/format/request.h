@@ -73,7 +73,12 @@ typedef struct hd_module {
     bool is_repeatable; /* as long as the inputs hold, a parse gives the same */
 } hd_module;
 
-typedef enum hd_output_kind { HD_OUTPUT_IMAGE, HD_OUTPUT_LLVM, HD_OUTPUT_ASSEMBLY } hd_output_kind;
+typedef enum hd_output_kind {
+    HD_OUTPUT_IMAGE,
+    HD_OUTPUT_LLVM,
+    HD_OUTPUT_ASSEMBLY,
+    HD_OUTPUT_EXPLANATION
+} hd_output_kind;
 
 /* What the code carries for debuggers. The public option's "automatic" is resolved before a request is made.
  */

@@ -48,7 +48,7 @@ static hd_status check_specialization(const hd_emission *self, size_t index) {
 static hd_status check_request(hd_emission *self) {
     const hd_emit_desc *desc = self->desc;
     HD_TRY(hd_require_zero(desc->reserved, "descriptor"));
-    if ((unsigned)desc->format > HD_EMIT_OPENCL)
+    if ((unsigned)desc->format > HD_EMIT_EXPLANATION)
         return HD_FAIL(HD_ERR_UNSUPPORTED, "this version of Heddle has no output format %d",
                        (int)desc->format);
     if (desc->stop_after && desc->format != HD_EMIT_LLVM)
@@ -230,6 +230,10 @@ static hd_status compile_task(void *emission, size_t index) {
     request.output = is_bundle                      ? HD_OUTPUT_IMAGE
                      : desc->format == HD_EMIT_LLVM ? HD_OUTPUT_LLVM
                                                     : HD_OUTPUT_ASSEMBLY;
+    if (desc->format == HD_EMIT_EXPLANATION) {
+        request.output = HD_OUTPUT_EXPLANATION;
+        request.debug = HD_DEBUG_LEVEL_LINES;
+    }
     request.stop_after = desc->stop_after;
     request.tune_for_host = !is_bundle && !names_archs(desc);
     const hd_status status = hd_compile(self->program, &request, &task->answer);

@@ -46,6 +46,8 @@ hd_span pipeline_generate(compile_job *job, LLVMCodeGenFileType kind) {
 static void write_output(compile_job *job, const compile_target *chosen) {
     if (job->request->output == HD_OUTPUT_LLVM) {
         hd_bytes_print(&job->reply, "%s", job_adopt_message(job, LLVMPrintModuleToString(job->module)));
+    } else if (job->request->output == HD_OUTPUT_EXPLANATION) {
+        chosen->explain(job, &job->reply);
     } else if (job->request->output == HD_OUTPUT_ASSEMBLY) {
         const hd_span text = chosen->make_assembly(job);
         hd_bytes_append(&job->reply, text.data, text.size);
@@ -59,6 +61,9 @@ static void write_output(compile_job *job, const compile_target *chosen) {
 
 void pipeline_run(compile_job *job, const compile_target *chosen) {
     const size_t count = passes_to_run(job, chosen);
+    if (job->request->output == HD_OUTPUT_EXPLANATION && !chosen->explain)
+        job_fail(job, HD_MESSAGE_BAD_REQUEST, "only code for the cpu can be explained, not that for %s",
+                 job->request->arch);
     for (const pass *step = chosen->passes; step < chosen->passes + count; step++) {
         if (step->level > job->request->level)
             continue;

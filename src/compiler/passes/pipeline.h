@@ -22,6 +22,8 @@ typedef struct compile_target {
     hd_span (*make_assembly)(compile_job *job);
     /* The code of an hd_image. */
     hd_span (*make_code)(compile_job *job);
+    /* Appends what the passes made of the source. NULL for a target that leaves that to another compiler. */
+    void (*explain)(compile_job *job, hd_bytes *text);
 } compile_target;
 
 /* Runs the passes as the request says, and leaves its output in job->reply. */

@@ -128,6 +128,8 @@ static LLVMValueRef try_vector(emitter *e, LLVMValueRef instruction) {
 
 LLVMValueRef build_vector(emitter *e, LLVMValueRef instruction) {
     LLVMValueRef last = LLVMGetLastInstruction(LLVMGetInsertBlock(e->b)), vector = try_vector(e, instruction);
+    if (!vector && LLVMIsACallInst(instruction))
+        cpu_note_line(e->job, instruction, NOTE_SCALAR_CALL);
     if (!vector)
         return loop_over_lanes(e, instruction, build_scalar);
     if (vector != last && vector == LLVMGetLastInstruction(LLVMGetInsertBlock(e->b)))

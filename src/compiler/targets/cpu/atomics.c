@@ -71,6 +71,7 @@ void emit_atomic(emitter *e, LLVMValueRef atomic) {
             build(e, atomic, (LLVMValueRef[3]){place, reduce_vector(e, operation, amounts)});
         return;
     }
+    cpu_note_line(e->job, atomic, NOTE_ATOMIC);
     /* A locked instruction takes far longer than the loop around it. */
     define_vector(e, atomic, (build == build_copy ? loop_over_lanes : unroll_over_lanes)(e, atomic, build));
 }

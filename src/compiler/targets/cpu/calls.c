@@ -96,6 +96,7 @@ static void emit_intrinsic(emitter *e, LLVMValueRef call, intrinsic id) {
     } else if (id == INTRINSIC_READ_LANE) {
         define_vector(e, call, read_lanes(e, call));
     } else if (id == INTRINSIC_PRINTF) {
+        cpu_note_line(e->job, call, NOTE_SCALAR_CALL);
         define_vector(e, call, loop_over_lanes(e, call, build_print));
     } else if (id == INTRINSIC_LINE) {
         debug_stop_here(e);
@@ -116,10 +117,13 @@ static bool is_hint(LLVMValueRef call) {
 
 void emit_call(emitter *e, LLVMValueRef call) {
     const intrinsic id = intrinsic_of(call);
-    if (id != INTRINSIC_NONE)
+    if (id != INTRINSIC_NONE) {
         emit_intrinsic(e, call, id);
-    else if (LLVMIsAMemIntrinsic(call) && LLVMIsAConstantInt(LLVMGetOperand(call, 2)) && !is_uniform(e, call))
+    } else if (LLVMIsAMemIntrinsic(call) && LLVMIsAConstantInt(LLVMGetOperand(call, 2)) &&
+               !is_uniform(e, call)) {
+        cpu_note_line(e->job, call, NOTE_SCALAR_CALL);
         unroll_over_lanes(e, call, build_copy);
-    else if (!is_hint(call))
+    } else if (!is_hint(call)) {
         emit_arithmetic(e, call);
+    }
 }

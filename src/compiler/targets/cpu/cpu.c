@@ -114,5 +114,10 @@ static const pass passes[] = {
 };
 // clang-format on
 
-const compile_target cpu_target = {
-    "x86-64-v2, x86-64-v3, x86-64-v4", accept, passes, COUNT_OF(passes), make_assembly, make_code};
+const compile_target cpu_target = {"x86-64-v2, x86-64-v3, x86-64-v4",
+                                   accept,
+                                   passes,
+                                   COUNT_OF(passes),
+                                   make_assembly,
+                                   make_code,
+                                   cpu_explain};

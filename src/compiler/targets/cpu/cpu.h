@@ -45,6 +45,9 @@ typedef struct cpu_state {
     LIST(source_variable) variables;
     LIST(variable_place) places;
     region_set cut;
+    const char *width_reason;
+    uint32_t most_rows; /* in flight */
+    LIST(struct cpu_note) notes;
     LLVMValueRef entry;
     hd_cpu_image image;
 } cpu_state;
@@ -94,5 +97,23 @@ bool cpu_math_is_a_call(LLVMValueRef instruction);
 void cpu_vectorize(compile_job *job);
 /* Without mask registers, keeps masks as wide as the data while they cross blocks. */
 void cpu_widen_masks(compile_job *job);
+
+/* ---- explain.c ---- */
+
+typedef enum note_kind {
+    NOTE_GATHER,
+    NOTE_SCATTER,
+    NOTE_UNMASKABLE,
+    NOTE_TESTED,
+    NOTE_SHUFFLED,
+    NOTE_ATOMIC,
+    NOTE_SCALAR_CALL,
+    NOTE_DIVERGENT_LOOP,
+} note_kind;
+
+/* These do nothing unless the request is for an explanation. */
+void cpu_note_line(compile_job *job, LLVMValueRef instruction, note_kind kind);
+void cpu_note_divergent_loops(compile_job *job, const shape_analysis *step);
+void cpu_explain(compile_job *job, hd_bytes *text);
 
 #endif

@@ -179,6 +179,7 @@ static void walk_group(region_walk *walk, const LLVMValueRef size[3]) {
     e->row_count = walk->warp_regions.count > 0
                        ? 1
                        : cpu_rows_in_flight(e->job, walk->region, &walk->analyses[walk->region]);
+    e->cpu->most_rows = e->row_count > e->cpu->most_rows ? e->row_count : e->cpu->most_rows;
     walk->steps_per_row =
         LLVMBuildUDiv(e->b, LLVMBuildAdd(e->b, size[0], int64(e, e->width - 1), ""), int64(e, e->width), "");
     const bool has_everyone = e->cpu->cut.regions.items[walk->region].has_everyone;
@@ -337,8 +338,10 @@ void cpu_vectorize(compile_job *job) {
     cpu_state *cpu = job->target;
     const uint32_t regions = cpu->cut.regions.count;
     shape_analysis *analyses = NEW(job, shape_analysis, regions);
-    for (uint32_t r = 0; r < regions; r++)
+    for (uint32_t r = 0; r < regions; r++) {
         analyses[r] = regions_analyse(job, &cpu->cut, r, cpu->width);
+        cpu_note_divergent_loops(job, &analyses[r]);
+    }
 
     cpu->entry = declare_entry(job, cpu);
     emitter e = {.job = job,

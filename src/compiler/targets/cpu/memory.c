@@ -3,6 +3,8 @@
 
 #include "compiler/ir/llvm_version.h"
 
+#include <stdlib.h>
+
 typedef struct access {
     LLVMValueRef instruction;
     bool is_load;
@@ -145,31 +147,11 @@ static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line)
     return NULL;
 }
 
-static void expect_taken(const emitter *e, LLVMValueRef branch) {
-    LLVMMetadataRef weights[] = {ir_metadata_text(e->job, "branch_weights"),
-                                 LLVMValueAsMetadata(int32(e, 1000)), LLVMValueAsMetadata(int32(e, 1))};
-    ir_set_metadata(e->job, branch, "prof", ir_node(e->job, weights, COUNT_OF(weights)));
-}
-
 static LLVMValueRef access_if(emitter *e, const access *a, LLVMValueRef holds, line_access *way,
                               LLVMValueRef start) {
-    LLVMBasicBlockRef ends[] = {new_block(e, "on.line"), new_block(e, "off.line")},
-                      after = new_block(e, "accessed");
-    LLVMValueRef results[2];
-    /* The test is poison only if a lane that is off made it so, and then either way will do. */
-    expect_taken(e, LLVMBuildCondBr(e->b, LLVMBuildFreeze(e->b, holds, ""), ends[0], ends[1]));
-    for (int i = 0; i < 2; i++) {
-        ir_build_in(e->job, ends[i]);
-        results[i] = i == 0 ? way(e, a, start) : loop_over_lanes(e, a->instruction, build_copy);
-        ends[i] = LLVMGetInsertBlock(e->b);
-        LLVMBuildBr(e->b, after);
-    }
-    ir_build_in(e->job, after);
-    if (!a->is_load)
-        return NULL;
-    LLVMValueRef merged = LLVMBuildPhi(e->b, LLVMTypeOf(results[0]), "");
-    LLVMAddIncoming(merged, results, ends, 2);
-    return merged;
+    two_ways ways = begin_likely_way(e, holds);
+    begin_other_way(e, &ways, way(e, a, start));
+    return join_ways(e, &ways, loop_over_lanes(e, a->instruction, build_copy));
 }
 
 void emit_access(emitter *e, LLVMValueRef load_or_store) {
@@ -190,6 +172,12 @@ void emit_access(emitter *e, LLVMValueRef load_or_store) {
     }
     line_access *way = along.kind == SHAPE_VARYING ? NULL : way_for(e, &a);
     LLVMValueRef result = NULL;
+    if (!way && along.kind != SHAPE_VARYING && llabs(a.stride) == a.size && e->mask)
+        cpu_note_line(e->job, load_or_store, NOTE_UNMASKABLE);
+    else if (!way)
+        cpu_note_line(e->job, load_or_store, a.is_load ? NOTE_GATHER : NOTE_SCATTER);
+    else if (holds_of(e, address) || way == load_spaced)
+        cpu_note_line(e->job, load_or_store, way == load_spaced ? NOTE_SHUFFLED : NOTE_TESTED);
     if (!way)
         result = access_anywhere(e, &a, along.kind == SHAPE_LINEAR);
     else if (holds_of(e, address))

@@ -137,16 +137,35 @@ static bool waits_on_one_chain(const shape_analysis *step) {
     return found;
 }
 
+static void note_gathers(compile_job *job, const shape_analysis *step) {
+    for (uint32_t id = 0; id < step->values.count; id++) {
+        LLVMValueRef at = step->values.items[id];
+        if (!ir_address(at) || vector_cost(job, step, at, false) < step->width * GATHERED_LANE)
+            continue;
+        cpu_note_line(job, at,
+                      LLVMIsALoadInst(at)    ? NOTE_GATHER
+                      : LLVMIsAStoreInst(at) ? NOTE_SCATTER
+                                             : NOTE_ATOMIC);
+    }
+    cpu_note_divergent_loops(job, step);
+}
+
 void cpu_choose_width(compile_job *job) {
     cpu_state *cpu = job->target;
     cpu->width = cpu->steps_are_warps ? WARP_LANES : widest_useful(job);
     const shape_analysis step = shapes_analyse(job, job->thread, cpu->width, NULL);
-    if (!cpu->steps_are_warps && job->request->level > 0 && one_lane_is_cheaper(job, &step))
+    cpu->width_reason = cpu->steps_are_warps ? "a warp, since its lanes exchange data"
+                                             : "as many threads as the vectors and a group's rows hold";
+    if (!cpu->steps_are_warps && job->request->level > 0 && one_lane_is_cheaper(job, &step)) {
+        note_gathers(job, &step);
         cpu->width = 1;
-    else if (cpu->width < MOST_LANES &&
-             (!cpu->uses_groups || (cpu->group[0] > 0 && cpu->group[0] % (2 * cpu->width) == 0)) &&
-             waits_on_one_chain(&step))
+        cpu->width_reason = "scalar code, since vectors would spend their time on these lines";
+    } else if (cpu->width < MOST_LANES &&
+               (!cpu->uses_groups || (cpu->group[0] > 0 && cpu->group[0] % (2 * cpu->width) == 0)) &&
+               waits_on_one_chain(&step)) {
         cpu->width *= 2;
+        cpu->width_reason = "four vectors, to hide the latency of a loop's one sum";
+    }
     cpu->image.thread_cost = thread_cost(&step);
     cpu->image.tile_width = cpu->uses_groups ? 0 : cpu->width;
 }

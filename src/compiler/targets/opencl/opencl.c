@@ -66,4 +66,5 @@ static const pass passes[] = {
 };
 // clang-format on
 
-const compile_target opencl_target = {"opencl", accept, passes, COUNT_OF(passes), make_assembly, make_code};
+const compile_target opencl_target = {"opencl",      accept,    passes, COUNT_OF(passes),
+                                      make_assembly, make_code, NULL};

@@ -111,5 +111,5 @@ static const pass passes[] = {
 };
 // clang-format on
 
-const compile_target ptx_target = {"sm_70 and later", accept,        passes,
-                                   COUNT_OF(passes),  ptx_make_text, make_code};
+const compile_target ptx_target = {"sm_70 and later", accept,    passes, COUNT_OF(passes),
+                                   ptx_make_text,     make_code, NULL};

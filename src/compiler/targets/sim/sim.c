@@ -53,4 +53,4 @@ static const pass passes[] = {
 };
 // clang-format on
 
-const compile_target sim_target = {"sim", accept, passes, COUNT_OF(passes), make_assembly, make_code};
+const compile_target sim_target = {"sim", accept, passes, COUNT_OF(passes), make_assembly, make_code, NULL};
