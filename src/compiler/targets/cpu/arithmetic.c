@@ -4,57 +4,13 @@
  * off, the first one included, may hold anything. */
 #include "compiler/targets/cpu/emitter.h"
 
-static bool is_division(LLVMOpcode opcode) {
-    return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
-}
-
-static LLVMValueRef constant_like(const emitter *e, LLVMValueRef model, int64_t value) {
-    LLVMTypeRef type = LLVMTypeOf(model);
-    if (!ir_type_is(model, LLVMVectorTypeKind))
-        return ir_int(type, value);
-    return sequence(e, LLVMGetElementType(type), LLVMGetVectorSize(type), value, 0);
-}
-
-/* x86 has no vector division of integers, but a quotient of 32-bit numbers is exact enough in a double. */
-static LLVMValueRef divide_as_doubles(const emitter *e, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
-    const bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-    const LLVMOpcode convert = is_signed ? LLVMSIToFP : LLVMUIToFP;
-    LLVMTypeRef doubles =
-        LLVMVectorType(LLVMDoubleTypeInContext(e->job->context), LLVMGetVectorSize(LLVMTypeOf(a)));
-    LLVMValueRef ratio = LLVMBuildFDiv(e->b, LLVMBuildCast(e->b, convert, a, doubles, ""),
-                                       LLVMBuildCast(e->b, convert, b, doubles, ""), "");
-    LLVMValueRef quotient = LLVMBuildFreeze(
-        e->b, LLVMBuildCast(e->b, is_signed ? LLVMFPToSI : LLVMFPToUI, ratio, LLVMTypeOf(a), ""), "");
-    return opcode == LLVMSDiv || opcode == LLVMUDiv
-               ? quotient
-               : LLVMBuildSub(e->b, a, LLVMBuildMul(e->b, quotient, b, ""), "");
-}
-
-/* A division never traps, for a lane that is off or for one that is on: that would end the host. */
-static LLVMValueRef divide(const emitter *e, LLVMValueRef instruction, LLVMValueRef a, LLVMValueRef b) {
-    const LLVMOpcode opcode = ir_opcode(instruction);
-    int64_t constant = 0;
-    if (ir_is_constant(LLVMGetOperand(instruction, 1), &constant) && constant != 0 && constant != -1)
-        return LLVMBuildBinOp(e->b, opcode, a, b, "");
-    if (ir_type_is(a, LLVMVectorTypeKind) && ir_integer_bits(LLVMGetElementType(LLVMTypeOf(a))) <= 32)
-        return divide_as_doubles(e, opcode, a, b);
-    b = LLVMBuildFreeze(e->b, b, "");
-    LLVMValueRef one = constant_like(e, b, 1), traps = LLVMBuildIsNull(e->b, b, "");
-    if (opcode == LLVMSDiv || opcode == LLVMSRem) {
-        /* Dividing -a by 1 is dividing a by -1, and wraps where that would trap. */
-        LLVMValueRef negates = LLVMBuildICmp(e->b, LLVMIntEQ, b, constant_like(e, b, -1), "");
-        a = LLVMBuildSelect(e->b, negates, LLVMBuildNeg(e->b, a, ""), a, "");
-        traps = LLVMBuildOr(e->b, traps, negates, "");
-    }
-    return LLVMBuildBinOp(e->b, opcode, a, LLVMBuildSelect(e->b, traps, one, b, ""), "");
-}
-
-/* A binary operator, cast or comparison, on scalars or on vectors. NULL for anything else. */
-static LLVMValueRef operate(const emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands,
+/* A binary operator, cast or comparison, on scalars or, but for a division, on vectors. NULL for anything
+ * else. */
+static LLVMValueRef operate(emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands,
                             LLVMTypeRef type) {
     LLVMOpcode opcode = ir_opcode(instruction);
     if (is_division(opcode))
-        return divide(e, instruction, operands[0], operands[1]);
+        return divide_scalars(e, instruction, operands);
     if (LLVMIsABinaryOperator(instruction))
         return LLVMBuildBinOp(e->b, opcode, operands[0], operands[1], "");
     if (opcode == LLVMICmp)
@@ -71,7 +27,7 @@ static LLVMValueRef operate(const emitter *e, LLVMValueRef instruction, const LL
 
 static LLVMValueRef build_scalar(emitter *e, LLVMValueRef instruction, const LLVMValueRef *operands) {
     if (is_division(ir_opcode(instruction)))
-        return divide(e, instruction, operands[0], operands[1]);
+        return divide_scalars(e, instruction, operands);
     return build_copy(e, instruction, operands);
 }
 
@@ -120,6 +76,12 @@ static LLVMValueRef try_vector(emitter *e, LLVMValueRef instruction) {
         return NULL;
     if (opcode == LLVMGetElementPtr)
         return build_address(e, instruction);
+    if (is_division(opcode))
+        return build_vector_division(e, instruction);
+    LLVMValueRef converted =
+        opcode == LLVMSIToFP || opcode == LLVMUIToFP ? build_wide_conversion(e, instruction) : NULL;
+    if (converted)
+        return converted;
     LLVMValueRef operands[2] = {vector_of(e, first)};
     if (ir_operand_count(instruction) > 1)
         operands[1] = vector_of(e, LLVMGetOperand(instruction, 1));

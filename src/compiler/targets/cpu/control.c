@@ -13,7 +13,9 @@ typedef struct version {
     waiting_plan plan;
     LLVMBasicBlockRef *guards, *bodies; /* from the plan's first block on */
     LLVMValueRef whole;                 /* the mask wherever no lane waits; NULL for all lanes */
-    const struct version *outer;        /* holds the blocks outside the span */
+    /* By block: the jump to its divergent branch's vector code, if all lanes are on there. */
+    LLVMValueRef *undecided;
+    const struct version *outer; /* holds the blocks outside the span */
 } version;
 
 typedef struct step {
@@ -182,6 +184,11 @@ static void emit_branch(const step *s, const version *v, uint32_t block) {
         }
         return;
     }
+    if (!e->mask) {
+        LLVMBasicBlockRef part = new_block(e, "part");
+        v->undecided[block - v->plan.first] = LLVMBuildBr(e->b, part);
+        ir_build_in(e->job, part);
+    }
     LLVMValueRef taken = vector_of(e, condition);
     index_set places = waiting_at(&v->plan, block);
     for (int i = 0; i < 2; i++) {
@@ -232,8 +239,8 @@ static bool claim_second_version(step *s, uint32_t block) {
 static version make_version(const step *s, waiting_plan plan, LLVMValueRef whole, const version *outer) {
     const emitter *e = s->e;
     const uint32_t count = plan.end - plan.first;
-    const version v = {plan, NEW(e->job, LLVMBasicBlockRef, count), NEW(e->job, LLVMBasicBlockRef, count),
-                       whole, outer};
+    const version v = {plan,  NEW(e->job, LLVMBasicBlockRef, count), NEW(e->job, LLVMBasicBlockRef, count),
+                       whole, NEW(e->job, LLVMValueRef, count),      outer};
     for (uint32_t i = 0; i < count; i++) {
         if (plan.sets[i].count > 0)
             v.guards[i] = new_block(e, "guard");
@@ -244,6 +251,25 @@ static version make_version(const step *s, waiting_plan plan, LLVMValueRef whole
 
 static void emit_version(step *s, const version *v);
 
+/* Goes from a branch straight to the unmasked copy of `block`, where scalars show that all lanes will. */
+static void add_shortcut(const step *s, const version *v, uint32_t block, LLVMBasicBlockRef copy) {
+    emitter *e = s->e;
+    const cfg_block *target = &s->graph->blocks[block];
+    const uint32_t from = target->predecessors.items[0];
+    if (target->predecessors.count > 1 || is_phi(s, e->shapes->first_value[block]) || from < v->plan.first ||
+        !v->undecided[from - v->plan.first])
+        return;
+    LLVMValueRef jump = v->undecided[from - v->plan.first];
+    LLVMBasicBlockRef part = LLVMGetSuccessor(jump, 0), test = new_block(e, "agree");
+    LLVMSetSuccessor(jump, 0, test);
+    ir_build_in(e->job, test);
+    e->row = e->rows;
+    const cfg_block *branch = &s->graph->blocks[from];
+    LLVMValueRef agrees = all_lanes_surely_give(e, LLVMGetCondition(LLVMGetBasicBlockTerminator(branch->ref)),
+                                                branch->successors[0] == block);
+    LLVMBuildCondBr(e->b, agrees ? agrees : ir_int(e->job->i1, 0), copy, part);
+}
+
 /* Emits the span for all lanes, and leaves the builder where the masked one begins. */
 static void branch_on_full_mask(step *s, const version *v, uint32_t block, LLVMValueRef mask) {
     emitter *e = s->e;
@@ -252,6 +278,7 @@ static void branch_on_full_mask(step *s, const version *v, uint32_t block, LLVMV
     const version full = make_version(s, plan, NULL, v);
     LLVMBasicBlockRef masked = new_block(e, "masked");
     LLVMBuildCondBr(e->b, all_lanes(e, mask), full.bodies[0], masked);
+    add_shortcut(s, v, block, full.bodies[0]);
     code_copy *outer = e->copy;
     e->copy = debug_new_copy(e);
     emit_version(s, &full);

@@ -100,7 +100,7 @@ static const pass passes[] = {
     {"alias-scopes", 1, pass_alias_scopes,        NULL},
     {"hoist",        1, NULL,                     "function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg)"},
     {"unroll",       2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>)"},
-    {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp," PASS_COMBINE ",dse,adce,simplifycfg)"},
+    {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp,correlated-propagation," PASS_COMBINE ",dse,adce,simplifycfg)"},
     {"unpin-rounds", 0, pass_unpin_rounds,        "function(adce)"},
     {"private",      0, cpu_lower_private_memory, NULL},
     {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},

@@ -40,12 +40,12 @@ typedef struct emitter {
     LLVMValueRef arguments, launch, scratch;
     LLVMValueRef spills[MOST_SPILLS]; /* stack room for a vector each */
 
-    /* Where things lie in the scratch. Slots, `alive` and private memory have an entry for each step. */
+    /* Where things lie in the scratch. `alive` and private memory have an entry for each step. */
     index_map shared_offsets;
-    uint64_t *slot_offsets, alive_offset, private_offset;
+    uint64_t alive_offset, private_offset;
 
     /* Variables. */
-    LLVMValueRef *group_slots;  /* by slot */
+    LLVMValueRef *slots;        /* one value for the group, or one for each step */
     LLVMValueRef *accumulators; /* by region: the reduction that it follows */
     LLVMValueRef next_region, next_warp_region;
 
@@ -104,6 +104,16 @@ LLVMValueRef lane_on_line(emitter *e, LLVMValueRef value, LLVMValueRef lane);
 LLVMValueRef base_as(emitter *e, LLVMValueRef value, shape s);
 void define_vector(const emitter *e, LLVMValueRef instruction, LLVMValueRef vector);
 
+/* A usual way and a rare one to the same result, which may be NULL. */
+typedef struct two_ways {
+    LLVMBasicBlockRef ends[2], after;
+    LLVMValueRef result; /* of the usual one */
+} two_ways;
+
+two_ways begin_likely_way(const emitter *e, LLVMValueRef holds);
+void begin_other_way(const emitter *e, two_ways *ways, LLVMValueRef likely_result);
+LLVMValueRef join_ways(const emitter *e, two_ways *ways, LLVMValueRef other_result);
+
 /* ---- per_lane.c: what has no vector form ---- */
 
 /* Builds what `instruction` does, for these operands. Returns its result, if it has one. */
@@ -125,6 +135,19 @@ LLVMValueRef combine(const emitter *e, hd_reduction_ operation, LLVMValueRef a, 
 /* All lanes of `value`, with the identity in those that are off. */
 LLVMValueRef reducible_vector(emitter *e, hd_reduction_ operation, LLVMValueRef value);
 LLVMValueRef reduce_vector(const emitter *e, hd_reduction_ operation, LLVMValueRef vector);
+
+/* ---- division.c ---- */
+
+bool is_division(LLVMOpcode opcode);
+LLVMValueRef divide_scalars(emitter *e, LLVMValueRef division, const LLVMValueRef *operands);
+LLVMValueRef build_vector_division(emitter *e, LLVMValueRef division);
+/* For an integer's conversion to a float. NULL if LLVM's own way is as good. */
+LLVMValueRef build_wide_conversion(emitter *e, LLVMValueRef conversion);
+
+/* ---- agreement.c ---- */
+
+/* With all lanes on: a scalar test that holds only if they all get this outcome; or NULL. */
+LLVMValueRef all_lanes_surely_give(emitter *e, LLVMValueRef condition, bool outcome);
 
 /* ---- One kind of instruction each ---- */
 

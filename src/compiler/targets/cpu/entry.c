@@ -242,7 +242,7 @@ static void run_group(emitter *e, const shape_analysis *analyses) {
         ir_build_in(e->job, starts[r]);
         if (regions[r].result_slot != NO_INDEX) {
             LLVMValueRef result = reduce_vector(e, regions[r].reduction, ir_read(e->job, e->accumulators[r]));
-            LLVMBuildStore(e->b, result, e->group_slots[regions[r].result_slot]);
+            LLVMBuildStore(e->b, result, e->slots[regions[r].result_slot]);
             reset_accumulator(e, r);
         }
         e->prologue = LLVMBuildStore(e->b, int32(e, NO_REGION), e->next_region);

@@ -128,6 +128,37 @@ LLVMValueRef narrow_mask(const emitter *e, LLVMValueRef condition) {
     return e->mask ? blend(e, e->mask, condition, LLVMConstNull(e->mask_type)) : condition;
 }
 
+/* ---- Two ways ---- */
+
+two_ways begin_likely_way(const emitter *e, LLVMValueRef holds) {
+    const two_ways ways = {{new_block(e, "usual"), new_block(e, "rare")}, new_block(e, "joined"), NULL};
+    LLVMMetadataRef weights[] = {ir_metadata_text(e->job, "branch_weights"),
+                                 LLVMValueAsMetadata(int32(e, 1000)), LLVMValueAsMetadata(int32(e, 1))};
+    /* The test is poison only if a lane that is off made it so, and then either way will do. */
+    LLVMValueRef branch = LLVMBuildCondBr(e->b, LLVMBuildFreeze(e->b, holds, ""), ways.ends[0], ways.ends[1]);
+    ir_set_metadata(e->job, branch, "prof", ir_node(e->job, weights, COUNT_OF(weights)));
+    ir_build_in(e->job, ways.ends[0]);
+    return ways;
+}
+
+void begin_other_way(const emitter *e, two_ways *ways, LLVMValueRef likely_result) {
+    ways->result = likely_result;
+    ways->ends[0] = LLVMGetInsertBlock(e->b);
+    LLVMBuildBr(e->b, ways->after);
+    ir_build_in(e->job, ways->ends[1]);
+}
+
+LLVMValueRef join_ways(const emitter *e, two_ways *ways, LLVMValueRef other_result) {
+    ways->ends[1] = LLVMGetInsertBlock(e->b);
+    LLVMBuildBr(e->b, ways->after);
+    ir_build_in(e->job, ways->after);
+    if (!ways->result)
+        return NULL;
+    LLVMValueRef merged = LLVMBuildPhi(e->b, LLVMTypeOf(ways->result), "");
+    LLVMAddIncoming(merged, (LLVMValueRef[]){ways->result, other_result}, ways->ends, 2);
+    return merged;
+}
+
 /* ---- Values ---- */
 
 lanes *lanes_of(const emitter *e, LLVMValueRef instruction) {

@@ -1,8 +1,10 @@
-/* The worker's scratch holds, in this order: private memory, shared variables, what regions hand on, and
- * the launch's dynamic shared memory. What the whole group has in common stays in variables. */
+/* The worker's scratch holds, in this order: private memory, shared variables, what regions hand on if that
+ * is too much for the stack, and the launch's dynamic shared memory. */
 #include "compiler/targets/cpu/emitter.h"
 
-enum { LINE_BYTES = 64 };
+enum { LINE_BYTES = 64, MOST_BYTES_ON_STACK = 64 << 10 };
+/* A masked load that reaches into the guard page before the scratch takes hundreds of cycles. */
+enum { MARGIN_BYTES = MOST_LANES * sizeof(uint64_t) };
 
 static LLVMTypeRef stored_type(const emitter *e, const kept_slot *slot) {
     return slot->storage == EVERY_LANE ? wide_type(e, slot->type) : base_type(e, slot->type, slot->shape);
@@ -37,17 +39,25 @@ static void lay_out_shared(emitter *e, bool dynamic) {
 void lay_out_scratch(emitter *e, uint64_t steps) {
     const region_set *cut = &e->cpu->cut;
     const bool keeps_threads = cut->regions.count > 1;
+    reserve(e, MARGIN_BYTES, 1);
     e->private_offset = reserve(e, e->cpu->private_bytes * e->width * (keeps_threads ? steps : MOST_ROWS), 1);
     lay_out_shared(e, false);
     e->alive_offset = reserve(e, keeps_threads ? steps * sizeof(uint32_t) : 0, 1);
-    e->slot_offsets = NEW(e->job, uint64_t, cut->slots.count);
-    e->group_slots = NEW(e->job, LLVMValueRef, cut->slots.count);
+    e->slots = NEW(e->job, LLVMValueRef, cut->slots.count);
+    uint64_t on_stack = 0;
     for (uint32_t i = 0; i < cut->slots.count; i++) {
         const kept_slot *slot = &cut->slots.items[i];
-        if (slot->storage == ONCE_PER_GROUP)
-            e->group_slots[i] = ir_variable(e->job, slot->type, "kept");
-        else
-            e->slot_offsets[i] = reserve(e, steps * ir_size_of(e->job, stored_type(e, slot)), 1);
+        const uint64_t bytes = steps * ir_size_of(e->job, stored_type(e, slot));
+        if (slot->storage == ONCE_PER_GROUP) {
+            e->slots[i] = ir_variable(e->job, slot->type, "kept");
+        } else if (on_stack + bytes <= MOST_BYTES_ON_STACK) {
+            /* LLVM can then keep it in registers, or see that a store to it is dead. */
+            e->slots[i] = ir_variable(e->job, LLVMArrayType2(stored_type(e, slot), steps), "kept");
+            LLVMSetAlignment(e->slots[i], LINE_BYTES);
+            on_stack += bytes;
+        } else {
+            e->slots[i] = ir_offset(e->job, e->scratch, int64(e, (int64_t)reserve(e, bytes, 1)));
+        }
     }
     lay_out_shared(e, true);
 }
@@ -84,7 +94,8 @@ void store_alive(const emitter *e, LLVMValueRef mask) {
 static LLVMValueRef access_slot(const emitter *e, uint32_t index, LLVMValueRef value) {
     LLVMTypeRef type = stored_type(e, &e->cpu->cut.slots.items[index]);
     const uint64_t size = ir_size_of(e->job, type);
-    LLVMValueRef address = entry_address(e, e->slot_offsets[index], e->row->index, size);
+    LLVMValueRef address =
+        ir_offset(e->job, e->slots[index], LLVMBuildMul(e->b, e->row->index, int64(e, (int64_t)size), ""));
     LLVMValueRef access =
         value ? LLVMBuildStore(e->b, value, address) : LLVMBuildLoad2(e->b, type, address, "");
     LLVMSetAlignment(access, size % LINE_BYTES ? (unsigned)(size & -size) : LINE_BYTES);
@@ -101,7 +112,7 @@ static void restore(emitter *e, LLVMValueRef call, uint32_t index) {
         /* Read before any step has saved the next value. */
         LLVMBasicBlockRef here = LLVMGetInsertBlock(e->b);
         ir_build_before(e->job, e->prologue);
-        *lanes_of(e, call) = (lanes){.base = ir_read(e->job, e->group_slots[index])};
+        *lanes_of(e, call) = (lanes){.base = ir_read(e->job, e->slots[index])};
         ir_build_in(e->job, here);
     }
 }
@@ -111,7 +122,7 @@ static void save(emitter *e, LLVMValueRef value, uint32_t index) {
     const kept_slot *slot = &e->cpu->cut.slots.items[index];
     LLVMValueRef stored = slot->storage == EVERY_LANE ? vector_of(e, value) : base_as(e, value, slot->shape);
     if (slot->storage == ONCE_PER_GROUP)
-        LLVMBuildStore(e->b, stored, e->group_slots[index]);
+        LLVMBuildStore(e->b, stored, e->slots[index]);
     else
         access_slot(e, index, stored);
 }
