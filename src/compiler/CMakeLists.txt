@@ -11,7 +11,7 @@ execute_process(COMMAND "${HEDDLE_CLANG}" -print-resource-dir
 
 add_executable(heddle-compiler
   main.c
-  analysis/cfg.c analysis/distance.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
+  analysis/cfg.c analysis/distance.c analysis/nearby.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
   front/c_types.c front/clang.c front/global_writes.c front/globals.c front/inputs.c
   front/marks.c front/parse.c front/signature.c front/validate.c
   front/custom.c front/dispatch.c front/unit.c
@@ -21,7 +21,8 @@ add_executable(heddle-compiler
   passes/target_tests.c
   targets/registry.c
   targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
-  targets/cpu/debug.c targets/cpu/explain.c targets/cpu/agreement.c targets/cpu/division.c targets/cpu/variables.c
+  targets/cpu/debug.c targets/cpu/explain.c targets/cpu/agreement.c targets/cpu/division.c
+  targets/cpu/chunks.c targets/cpu/fields.c targets/cpu/unrolling.c targets/cpu/windows.c targets/cpu/variables.c
   targets/cpu/entry.c targets/cpu/guards.c targets/cpu/lanes.c targets/cpu/masks.c targets/cpu/math.c
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
   targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c

@@ -2,7 +2,7 @@
  * constants give the distance. */
 #include "compiler/analysis/distance.h"
 
-enum { MOST_TERMS = 6 };
+enum { TERMS_OF_AN_INDEX = 4, MOST_TERMS = 24 };
 
 typedef struct term {
     LLVMValueRef value;
@@ -29,10 +29,9 @@ int64_t gep_scale(const compile_job *job, LLVMValueRef gep, unsigned index, bool
     return (int64_t)ir_size_of(job, type);
 }
 
-/* Under an extension, a constant can be taken out only of a sum that does not wrap. */
-static bool adds_constant(LLVMValueRef value, bool is_unsigned, int64_t *constant) {
-    if (!LLVMIsABinaryOperator(value) || !ir_is_constant(LLVMGetOperand(value, 1), constant) ||
-        (is_unsigned && *constant < 0))
+/* Under an extension, only a sum that does not wrap can be taken apart. */
+static bool is_exact_sum(LLVMValueRef value, bool is_unsigned) {
+    if (!LLVMIsABinaryOperator(value))
         return false;
     if (ir_opcode(value) == LLVMOr)
         return LLVMGetIsDisjoint(value);
@@ -40,22 +39,31 @@ static bool adds_constant(LLVMValueRef value, bool is_unsigned, int64_t *constan
                                            (is_unsigned ? LLVMGetNUW(value) : LLVMGetNSW(value)));
 }
 
-static void add_index(sum *s, LLVMValueRef value, int64_t scale) {
-    const bool is_unsigned = LLVMIsAZExtInst(value) && !LLVMGetNNeg(value);
-    if (LLVMIsAZExtInst(value) || LLVMIsASExtInst(value))
-        value = LLVMGetOperand(value, 0);
+/* `room` is how many terms it may become. */
+static void add_term(sum *s, term t, unsigned room) {
     int64_t constant = 0;
-    for (; adds_constant(value, is_unsigned, &constant); value = LLVMGetOperand(value, 0))
-        s->constant += (uint64_t)constant * (uint64_t)scale;
-    if (ir_is_constant(value, &constant))
-        s->constant += (uint64_t)constant * (uint64_t)scale;
-    else
-        s->terms[s->count++] = (term){value, is_unsigned, scale};
+    if (ir_is_constant(t.value, &constant)) {
+        s->constant +=
+            (t.is_unsigned ? LLVMConstIntGetZExtValue(t.value) : (uint64_t)constant) * (uint64_t)t.scale;
+    } else if (is_exact_sum(t.value, t.is_unsigned) &&
+               (room > 1 || LLVMIsAConstantInt(LLVMGetOperand(t.value, 1)))) {
+        const unsigned before = s->count;
+        add_term(s, (term){LLVMGetOperand(t.value, 1), t.is_unsigned, t.scale}, room / 2);
+        add_term(s, (term){LLVMGetOperand(t.value, 0), t.is_unsigned, t.scale}, room - (s->count - before));
+    } else if (ir_integer_bits(LLVMTypeOf(t.value)) == 64 &&
+               (LLVMIsAZExtInst(t.value) || LLVMIsASExtInst(t.value))) {
+        add_term(
+            s, (term){LLVMGetOperand(t.value, 0), LLVMIsAZExtInst(t.value) && !LLVMGetNNeg(t.value), t.scale},
+            room);
+    } else {
+        s->terms[s->count++] = t;
+    }
 }
 
 static sum take_apart(const compile_job *job, LLVMValueRef address) {
     sum s = {0};
-    for (; ir_opcode(address) == LLVMGetElementPtr && s.count + ir_operand_count(address) <= MOST_TERMS;
+    for (; ir_opcode(address) == LLVMGetElementPtr &&
+           s.count + TERMS_OF_AN_INDEX * ir_operand_count(address) <= MOST_TERMS;
          address = LLVMGetOperand(address, 0)) {
         for (unsigned i = 1; i < ir_operand_count(address); i++) {
             bool is_field = false;
@@ -63,7 +71,7 @@ static sum take_apart(const compile_job *job, LLVMValueRef address) {
             if (is_field)
                 s.constant += (uint64_t)scale;
             else
-                add_index(&s, LLVMGetOperand(address, i), scale);
+                add_term(&s, (term){LLVMGetOperand(address, i), false, scale}, TERMS_OF_AN_INDEX);
         }
     }
     s.terms[s.count++] = (term){.value = address};

@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from differential.case import Buffer, Case, Extent
-from differential.generator import atomics, control, helpers, meetings, memory, positions, reals
+from differential.generator import atomics, control, helpers, meetings, memory, neighbours, positions, reals
 from differential.generator.expressions import condition
 from differential.generator.function import Function, Kernel
 from differential.generator.values import I32, I64, INTEGERS, U32, Level
 from differential.tree import Growth, Node
 
 _STATEMENTS = {**control.STATEMENTS, **memory.STATEMENTS, **atomics.STATEMENTS, **meetings.STATEMENTS,
-               **reals.STATEMENTS, **helpers.STATEMENTS}
+               **reals.STATEMENTS, **helpers.STATEMENTS, **neighbours.STATEMENTS}
 _MOST_GROUP_THREADS = 256
 
 
@@ -46,6 +46,8 @@ _STYLES = {
     "groups": Style({**_COMMON, **_GROUP}, [_THREAD, _BY_GROUP, _BY_GROUP], 100, 65),
     "warps": Style({**_COMMON, **_WARP}, [_THREAD, _THREAD, _BY_WARP, _BY_WARP, _BY_GROUP], 100, 65),
     "both": Style({**_COMMON, **_GROUP, **_WARP}, [_THREAD, _BY_WARP, _BY_GROUP, _BY_GROUP], 100, 65),
+    "neighbours": Style({"permuted": 6, "nearby read": 4, "fields": 6, "own row": 2, "mix": 8, "branch": 4, "guard": 3,
+                         "loop": 2, "leave": 1}, [_THREAD, _THREAD, _BY_GROUP], 50, 40),
     # The cpu runs these one lane at a time.
     "gathers": Style({"cursor": 12, "loop": 4, "branch": 2, "jump": 4, "leave": 1, "write": 2, "tally": 1,
                       "group barrier": 2, "group exchange": 2, "group reduce": 1},
@@ -53,7 +55,8 @@ _STYLES = {
     "rows": Style({"mix": 3, "assign": 8, "real": 6, "loop": 8, "branch": 2, "tile": 4, "group barrier": 3,
                    "group exchange": 2, "bounded row": 3, "write": 2, "load": 1}, [_BY_GROUP], 100, 0),
 }
-_LIKELY_STYLES = ["indices", "flow", "groups"] * 4 + ["memory"] * 3 + ["warps", "both"] * 2 + ["gathers", "rows"]
+_LIKELY_STYLES = ["indices", "flow", "groups"] * 4 + ["memory"] * 3 + ["warps", "both"] * 2
+_LIKELY_STYLES += ["neighbours"] * 3 + ["gathers", "rows"]
 # In statements. Most faults need few, and the time to compile grows faster than they do.
 _LENGTHS = [3] * 8 + [5] * 14 + [7] * 14 + [10] * 8 + [14] * 4 + [22, 32]
 

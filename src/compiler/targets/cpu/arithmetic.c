@@ -55,6 +55,19 @@ static LLVMValueRef build_field_access(emitter *e, LLVMValueRef instruction) {
     return LLVMBuildInsertValue(e->b, whole, vector_of(e, LLVMGetOperand(instruction, 1)), index, "");
 }
 
+static LLVMValueRef build_element_access(emitter *e, LLVMValueRef instruction) {
+    LLVMValueRef whole = LLVMGetOperand(instruction, 0);
+    int64_t index = 0;
+    if (!ir_is_constant(LLVMGetOperand(instruction, ir_operand_count(instruction) - 1), &index) ||
+        (uint64_t)index >= LLVMGetVectorSize(LLVMTypeOf(whole)))
+        return NULL;
+    whole = vector_of(e, whole);
+    if (ir_opcode(instruction) == LLVMExtractElement)
+        return LLVMBuildExtractValue(e->b, whole, (unsigned)index, "");
+    return LLVMBuildInsertValue(e->b, whole, vector_of(e, LLVMGetOperand(instruction, 1)), (unsigned)index,
+                                "");
+}
+
 /* NULL if the instruction has no vector form. */
 static LLVMValueRef try_vector(emitter *e, LLVMValueRef instruction) {
     LLVMValueRef first = LLVMGetOperand(instruction, 0);
@@ -63,6 +76,8 @@ static LLVMValueRef try_vector(emitter *e, LLVMValueRef instruction) {
         return build_vector_call(e, instruction);
     if (opcode == LLVMExtractValue || opcode == LLVMInsertValue)
         return LLVMGetNumIndices(instruction) == 1 ? build_field_access(e, instruction) : NULL;
+    if (opcode == LLVMExtractElement || opcode == LLVMInsertElement)
+        return build_element_access(e, instruction);
     if (opcode == LLVMFreeze)
         return LLVMBuildFreeze(e->b, vector_of(e, first), "");
     if (!ir_is_scalar(LLVMTypeOf(first)))
@@ -174,15 +189,29 @@ static LLVMValueRef ends_agree(emitter *e, LLVMValueRef instruction, LLVMValueRe
     return holds;
 }
 
-static lanes build_line(emitter *e, LLVMValueRef instruction, const shape_rule *rule) {
-    LLVMTypeRef type = LLVMTypeOf(instruction);
-    lanes line = {0};
+static uint32_t lazy_depth(const emitter *e, LLVMValueRef instruction) {
+    uint32_t depth = 0;
     for (unsigned i = 0; i < ir_operand_count(instruction); i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
-        line.holds = both_hold(e, line.holds, holds_of(e, operand));
-        if (shape_of(e->shapes, operand).kind == SHAPE_LIKELY && lanes_of(e, operand)->depth >= line.depth)
-            line.depth = lanes_of(e, operand)->depth + 1;
+        if (shape_of(e->shapes, operand).kind != SHAPE_LINEAR && !lanes_of(e, operand)->vector &&
+            lanes_of(e, operand)->depth >= depth)
+            depth = lanes_of(e, operand)->depth + 1;
     }
+    return depth;
+}
+
+static bool is_for_addresses(LLVMValueRef instruction) {
+    bool is_index = LLVMIsASExtInst(instruction) || LLVMIsAZExtInst(instruction);
+    for (LLVMUseRef use = LLVMGetFirstUse(instruction); use && is_index; use = LLVMGetNextUse(use))
+        is_index = LLVMIsAGetElementPtrInst(LLVMGetUser(use)) != NULL;
+    return is_index || LLVMIsAGetElementPtrInst(instruction);
+}
+
+static lanes build_line(emitter *e, LLVMValueRef instruction, const shape_rule *rule) {
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    lanes line = {.depth = lazy_depth(e, instruction)};
+    for (unsigned i = 0; i < ir_operand_count(instruction); i++)
+        line.holds = both_hold(e, line.holds, holds_of(e, LLVMGetOperand(instruction, i)));
     line.base =
         rule->recipe == RECIPE_AFFINE ? affine_base(e, instruction, rule) : on_lane(e, instruction, 0);
     if (ir_integer_bits(type) == 0)
@@ -201,7 +230,12 @@ void emit_arithmetic(emitter *e, LLVMValueRef instruction) {
     enum { DEEPEST_LAZY_VECTOR = 6 };
     const shape s = shape_of(e->shapes, instruction);
     if (s.kind == SHAPE_VARYING) {
-        define_vector(e, instruction, build_vector(e, instruction));
+        /* Most accesses need a vector of addresses only on their rare way, or not at all. */
+        const uint32_t depth = lazy_depth(e, instruction);
+        if (depth < DEEPEST_LAZY_VECTOR && is_for_addresses(instruction))
+            *lanes_of(e, instruction) = (lanes){.depth = depth};
+        else
+            define_vector(e, instruction, build_vector(e, instruction));
         return;
     }
     const shape_rule rule = shape_rule_for(e->job, e->shapes, instruction);

@@ -8,12 +8,12 @@
 /* The first row that matches counts. */
 // clang-format off
 static const cpu_family families[] = {
-    /* arch        tuning   bytes masked k-regs gather scatter fast */
-    {"x86-64-v2", "",       16,   0,     false, false, false,  false},
-    {"x86-64-v3", "znver",  32,   4,     false, true,  false,  false},
-    {"x86-64-v3", "",       32,   4,     false, true,  false,  true},
-    {"x86-64-v4", "znver",  64,   1,     true,  true,  true,   false},
-    {"x86-64-v4", "",       64,   1,     true,  true,  true,   true},
+    /* arch        tuning   bytes masked permuted k-regs gather scatter fast */
+    {"x86-64-v2", "",       16,   0,     0,       false, false, false,  false},
+    {"x86-64-v3", "znver",  32,   4,     4,       false, true,  false,  false},
+    {"x86-64-v3", "",       32,   4,     4,       false, true,  false,  true},
+    {"x86-64-v4", "znver",  64,   1,     8,       true,  true,  true,   false},
+    {"x86-64-v4", "",       64,   1,     8,       true,  true,  true,   true},
 };
 // clang-format on
 
@@ -99,11 +99,13 @@ static const pass passes[] = {
     {"combine",      1, NULL,                     "function(" PASS_COMBINE ",simplifycfg,sroa<modify-cfg>,scalarizer)"},
     {"alias-scopes", 1, pass_alias_scopes,        NULL},
     {"hoist",        1, NULL,                     "function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg)"},
-    {"unroll",       2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>)"},
+    {"unroll",       2, cpu_hint_array_loops,     "function(loop(loop-instsimplify,loop-unroll-full),sroa<modify-cfg>," UNROLL_FULLY ",sroa<modify-cfg>)"},
     {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp,correlated-propagation," PASS_COMBINE ",dse,adce,simplifycfg)"},
     {"unpin-rounds", 0, pass_unpin_rounds,        "function(adce)"},
     {"private",      0, cpu_lower_private_memory, NULL},
     {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},
+    {"row-loops",    2, cpu_unroll_row_loops,     NULL},
+    {"fields",       1, cpu_join_fields,          "function(adce)"},
     {"width",        0, cpu_choose_width,         NULL},
     {"variables",    0, cpu_settle_variables,     NULL},
     {"cut",          0, cut_regions,              NULL},

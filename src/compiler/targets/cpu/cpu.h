@@ -8,14 +8,15 @@
 
 extern const compile_target cpu_target;
 
-enum { MOST_LANES = WARP_LANES, MOST_FIELDS = 4 };
+enum { MOST_LANES = WARP_LANES, MOST_FIELDS = 4, CHUNK_WORDS = 4, CHUNK_BYTES = 16 };
 
 /* What the vectorizer knows of a family of processors. */
 typedef struct cpu_family {
     const char *arch;
     const char *tune_prefix; /* of LLVM's names for the family; empty for all others */
     uint32_t vector_bytes;
-    uint32_t smallest_masked_bytes; /* of an element that masked loads and stores exist for; 0 if none do */
+    uint32_t smallest_masked_bytes;  /* of an element that masked loads and stores exist for; 0 if none do */
+    uint32_t largest_permuted_bytes; /* of an element that a register can be permuted by, at run time */
     bool has_mask_registers;
     bool has_gather, has_scatter;
     bool gathers_fast; /* they beat a scalar access for each lane, and are not just a way to apply a mask */
@@ -79,6 +80,13 @@ void cpu_settle_variables(compile_job *job);
 void cpu_lower_positions(compile_job *job);
 /* Moves the variables that are still in memory to the worker's scratch. */
 void cpu_lower_private_memory(compile_job *job);
+/* Asks for loops over small private arrays to be unrolled, so that the arrays become registers. */
+void cpu_hint_array_loops(compile_job *job);
+void cpu_unroll_row_loops(compile_job *job);
+/* Makes one load or store of those that touch neighbouring fields. */
+void cpu_join_fields(compile_job *job);
+/* The width, unless the kernel turns out to be better off with another. */
+uint32_t cpu_likely_width(compile_job *job);
 /* Sets the width, and estimates the cost of a thread. */
 void cpu_choose_width(compile_job *job);
 /* How many rows of a group one pass through a region should cover. */
@@ -89,6 +97,12 @@ const row_guard *cpu_find_row_guards(compile_job *job, uint32_t region);
 const record_stores *const *cpu_find_records(compile_job *job, const shape_analysis *step);
 /* If a load or store steps over records of two to four of its elements: how many. Otherwise zero. */
 uint32_t cpu_fields_in_stride(const compile_job *job, const shape_analysis *step, LLVMValueRef access);
+/* Whether `other` may touch the bytes of the access `first`, or the `margin` around them. Only the same
+ * thread counts: another's access would race. */
+bool cpu_may_reach(const compile_job *job, LLVMValueRef first, LLVMValueRef other, int64_t margin);
+/* Whether it is worth trying as vector accesses and a permutation. */
+bool cpu_has_window(const compile_job *job, const shape_analysis *step, LLVMValueRef access);
+bool cpu_is_chunk_access(const compile_job *job, LLVMValueRef access);
 /* Whether the lanes of a load or store may be moved as a vector. */
 bool cpu_has_vector_access(const compile_job *job, LLVMValueRef access);
 /* Whether an instruction is a math function that takes a call, and not a few instructions. */
@@ -106,6 +120,7 @@ typedef enum note_kind {
     NOTE_UNMASKABLE,
     NOTE_TESTED,
     NOTE_SHUFFLED,
+    NOTE_CHUNKS,
     NOTE_ATOMIC,
     NOTE_SCALAR_CALL,
     NOTE_DIVERGENT_LOOP,

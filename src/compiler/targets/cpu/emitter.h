@@ -14,7 +14,7 @@ typedef struct lanes {
     /* Uniform: the value. Linear or likely: lane 0, as a pointer or a 64-bit integer. */
     LLVMValueRef base;
     LLVMValueRef holds; /* likely: whether it is linear; NULL means that it is */
-    /* Varying: all lanes. Likely: the same, or NULL if they are computed where they are needed. */
+    /* Varying or likely: all lanes, or NULL if they are computed where they are needed. */
     LLVMValueRef vector;
     uint32_t depth; /* of the instructions that this would take */
 } lanes;
@@ -39,6 +39,8 @@ typedef struct emitter {
     LLVMTypeRef mask_type;
     LLVMValueRef arguments, launch, scratch;
     LLVMValueRef spills[MOST_SPILLS]; /* stack room for a vector each */
+
+    LLVMValueRef patterns[2]; /* the tables of windows.c */
 
     /* Where things lie in the scratch. `alive` and private memory have an entry for each step. */
     index_map shared_offsets;
@@ -125,6 +127,8 @@ LLVMValueRef build_once(emitter *e, LLVMValueRef instruction, scalar_builder *bu
  * is a small loop. The second is faster, and is that only under a mask. */
 LLVMValueRef loop_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build);
 LLVMValueRef unroll_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build);
+/* A scalar for every lane. */
+const LLVMValueRef *each_lane(emitter *e, LLVMValueRef value);
 /* Stores a vector on the stack, where its elements can be read at any index. */
 LLVMValueRef spill(emitter *e, unsigned which, LLVMValueRef vector);
 
@@ -157,6 +161,14 @@ LLVMValueRef build_vector(emitter *e, LLVMValueRef instruction);
 /* NULL if the call has no vector form. */
 LLVMValueRef build_vector_call(emitter *e, LLVMValueRef call);
 void emit_access(emitter *e, LLVMValueRef load_or_store);
+/* For an access that cpu_has_window accepts. */
+LLVMValueRef access_windows(emitter *e, LLVMValueRef load_or_store);
+/* Calls one of llvm.masked.*. `stored` is NULL for a load. */
+LLVMValueRef build_masked(const emitter *e, const char *name, LLVMTypeRef wide, LLVMValueRef stored,
+                          LLVMValueRef address, LLVMValueRef mask, int64_t alignment);
+LLVMValueRef lies_in_one_page(const emitter *e, LLVMValueRef start, int64_t bytes);
+/* For a width of at least CHUNK_WORDS. */
+LLVMValueRef access_chunks(emitter *e, LLVMValueRef load_or_store);
 void emit_atomic(emitter *e, LLVMValueRef atomic);
 void emit_call(emitter *e, LLVMValueRef call);
 

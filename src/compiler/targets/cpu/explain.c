@@ -19,6 +19,7 @@ static const char *const texts[] = {
     [NOTE_UNMASKABLE] = "a lane at a time where only some lanes run, since no masked instruction fits",
     [NOTE_TESTED] = "one vector where a test finds the lanes consecutive, and otherwise a lane at a time",
     [NOTE_SHUFFLED] = "nearby addresses: vector accesses and shuffles",
+    [NOTE_CHUNKS] = "16 bytes for each lane, and a transposition",
     [NOTE_ATOMIC] = "atomic, a lane at a time",
     [NOTE_SCALAR_CALL] = "scalarized call",
     [NOTE_DIVERGENT_LOOP] = "divergent loop: it runs until the last lane is done",

@@ -22,11 +22,8 @@ static LLVMValueRef like_original(const emitter *e, const access *a, LLVMValueRe
     return built;
 }
 
-/* Calls one of llvm.masked.*. `stored` is NULL for a load. */
-static LLVMValueRef call_masked(const emitter *e, const access *a, const char *name, LLVMValueRef stored,
-                                LLVMValueRef address, LLVMValueRef mask) {
-    const int64_t alignment = LLVMGetAlignment(a->instruction) < a->size ? 1 : a->size;
-    LLVMTypeRef wide = wide_type(e, a->type);
+LLVMValueRef build_masked(const emitter *e, const char *name, LLVMTypeRef wide, LLVMValueRef stored,
+                          LLVMValueRef address, LLVMValueRef mask, int64_t alignment) {
     LLVMValueRef arguments[4];
     unsigned count = 0;
     if (stored)
@@ -42,6 +39,12 @@ static LLVMValueRef call_masked(const emitter *e, const access *a, const char *n
     if (!LLVM_MASKED_ALIGNMENT_IS_ARGUMENT)
         ir_add_attribute(e->job, call, of_address, "align", (uint64_t)alignment);
     return call;
+}
+
+static LLVMValueRef call_masked(const emitter *e, const access *a, const char *name, LLVMValueRef stored,
+                                LLVMValueRef address, LLVMValueRef mask) {
+    return build_masked(e, name, wide_type(e, a->type), stored, address, mask,
+                        LLVMGetAlignment(a->instruction) < a->size ? 1 : a->size);
 }
 
 static LLVMValueRef stored_vector(emitter *e, const access *a) {
@@ -117,26 +120,31 @@ bool cpu_has_vector_access(const compile_job *job, LLVMValueRef instruction) {
            ir_packs_like_an_array(job, ir_access_type(instruction));
 }
 
-/* A way to make use of the stride, or NULL. */
+static bool is_maskable(const emitter *e, const access *a) {
+    const uint32_t smallest = e->cpu->family->smallest_masked_bytes;
+    /* Masked moves exist for integers, floats and doubles. */
+    return llabs(a->stride) == a->size && smallest > 0 && a->size >= smallest &&
+           !(ir_is_float(a->type) && a->size == 2);
+}
+
+/* A way to make use of the stride, or NULL. A load's may be one that has no masked form. */
 static line_access *way_for(const emitter *e, const access *a) {
-    const uint32_t smallest_masked = e->cpu->family->smallest_masked_bytes;
     if (a->stride == 0)
         return access_one_place;
     if (!cpu_has_vector_access(e->job, a->instruction))
         return NULL;
-    /* Masked moves exist for integers, floats and doubles. */
-    const bool maskable =
-        smallest_masked > 0 && a->size >= smallest_masked && !(ir_is_float(a->type) && a->size == 2);
     if (a->stride == a->size || a->stride == -a->size)
-        return !e->mask || maskable ? access_consecutive : NULL;
+        return a->is_load || !e->mask || is_maskable(e, a) ? access_consecutive : NULL;
     const bool is_spaced = cpu_fields_in_stride(e->job, e->shapes, a->instruction) > 0;
-    return a->is_load && !e->mask && is_spaced ? load_spaced : NULL;
+    return a->is_load && is_spaced ? load_spaced : NULL;
 }
 
 static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line) {
     const cpu_family *family = e->cpu->family;
     const bool exists = (a->is_load ? family->has_gather : family->has_scatter) &&
                         cpu_has_vector_access(e->job, a->instruction) && a->size >= 4;
+    if (cpu_has_window(e->job, e->shapes, a->instruction))
+        return access_windows(e, a->instruction);
     if (!exists || (!e->mask && (!family->gathers_fast || on_a_line)))
         return unroll_over_lanes(e, a->instruction, build_copy);
     LLVMValueRef places = vector_of(e, ir_address(a->instruction));
@@ -147,11 +155,46 @@ static LLVMValueRef access_anywhere(emitter *e, const access *a, bool on_a_line)
     return NULL;
 }
 
-static LLVMValueRef access_if(emitter *e, const access *a, LLVMValueRef holds, line_access *way,
-                              LLVMValueRef start) {
+LLVMValueRef lies_in_one_page(const emitter *e, LLVMValueRef start, int64_t bytes) {
+    enum { PAGE_BYTES = 4096 };
+    LLVMValueRef offset =
+        LLVMBuildAnd(e->b, LLVMBuildPtrToInt(e->b, start, e->job->i64, ""), int64(e, PAGE_BYTES - 1), "");
+    return LLVMBuildICmp(e->b, LLVMIntSLE, offset, int64(e, PAGE_BYTES - bytes), "");
+}
+
+/* Some lane is on. So where all lie in one page, a load can do without its mask. */
+static LLVMValueRef access_on_line(emitter *e, const access *a, line_access *way) {
+    LLVMValueRef address = ir_address(a->instruction), mask = e->mask;
+    LLVMValueRef start = base_of(e, address, 0), holds = holds_of(e, address);
+    const bool drops_mask = mask && a->stride != 0 && !is_maskable(e, a);
+    if (drops_mask) {
+        const int64_t span = a->stride * (e->width - 1);
+        LLVMValueRef is_safe = lies_in_one_page(e, ir_offset(e->job, start, int64(e, span < 0 ? span : 0)),
+                                                llabs(span) + a->size);
+        holds = holds ? LLVMBuildAnd(e->b, holds, is_safe, "") : is_safe;
+    }
+    if (!holds)
+        return way(e, a, start);
     two_ways ways = begin_likely_way(e, holds);
+    e->mask = drops_mask ? NULL : mask;
     begin_other_way(e, &ways, way(e, a, start));
-    return join_ways(e, &ways, loop_over_lanes(e, a->instruction, build_copy));
+    e->mask = mask;
+    return join_ways(e, &ways,
+                     cpu_has_window(e->job, e->shapes, a->instruction)
+                         ? access_windows(e, a->instruction)
+                         : loop_over_lanes(e, a->instruction, build_copy));
+}
+
+static void note_access(const emitter *e, const access *a, shape along, line_access *way) {
+    note_kind kind = a->is_load ? NOTE_GATHER : NOTE_SCATTER;
+    if (way == load_spaced || (!way && cpu_has_window(e->job, e->shapes, a->instruction)))
+        kind = NOTE_SHUFFLED;
+    else if (way)
+        kind = NOTE_TESTED;
+    else if (along.kind != SHAPE_VARYING && llabs(a->stride) == a->size && e->mask)
+        kind = NOTE_UNMASKABLE;
+    if (kind != NOTE_TESTED || along.kind == SHAPE_LIKELY)
+        cpu_note_line(e->job, a->instruction, kind);
 }
 
 void emit_access(emitter *e, LLVMValueRef load_or_store) {
@@ -164,6 +207,11 @@ void emit_access(emitter *e, LLVMValueRef load_or_store) {
         *lanes_of(e, load_or_store) = (lanes){.base = build_once(e, load_or_store, build_copy)};
         return;
     }
+    if (cpu_is_chunk_access(e->job, load_or_store) && e->width >= CHUNK_WORDS) {
+        cpu_note_line(e->job, load_or_store, NOTE_CHUNKS);
+        define_vector(e, load_or_store, access_chunks(e, load_or_store));
+        return;
+    }
     const record_stores *record = e->mask ? NULL : e->records[shapes_id(e->shapes, load_or_store)];
     if (record) {
         if (record->last == load_or_store)
@@ -171,18 +219,7 @@ void emit_access(emitter *e, LLVMValueRef load_or_store) {
         return;
     }
     line_access *way = along.kind == SHAPE_VARYING ? NULL : way_for(e, &a);
-    LLVMValueRef result = NULL;
-    if (!way && along.kind != SHAPE_VARYING && llabs(a.stride) == a.size && e->mask)
-        cpu_note_line(e->job, load_or_store, NOTE_UNMASKABLE);
-    else if (!way)
-        cpu_note_line(e->job, load_or_store, a.is_load ? NOTE_GATHER : NOTE_SCATTER);
-    else if (holds_of(e, address) || way == load_spaced)
-        cpu_note_line(e->job, load_or_store, way == load_spaced ? NOTE_SHUFFLED : NOTE_TESTED);
-    if (!way)
-        result = access_anywhere(e, &a, along.kind == SHAPE_LINEAR);
-    else if (holds_of(e, address))
-        result = access_if(e, &a, holds_of(e, address), way, base_of(e, address, 0));
-    else
-        result = way(e, &a, base_of(e, address, 0));
-    define_vector(e, load_or_store, result);
+    note_access(e, &a, along, way);
+    define_vector(e, load_or_store,
+                  way ? access_on_line(e, &a, way) : access_anywhere(e, &a, along.kind == SHAPE_LINEAR));
 }

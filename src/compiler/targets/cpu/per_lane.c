@@ -89,7 +89,7 @@ LLVMValueRef loop_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builde
 
 /* Addresses are computed a lane at a time from their narrowest index, where the processor's addressing does
  * the rest, and not as a vector of pointers. */
-static const LLVMValueRef *each_lane(emitter *e, LLVMValueRef value, unsigned depth) {
+static const LLVMValueRef *lanes_within(emitter *e, LLVMValueRef value, unsigned depth) {
     enum { DEEPEST = 4 };
     LLVMValueRef *all = NEW(e->job, LLVMValueRef, e->width);
     const LLVMOpcode opcode = ir_opcode(value);
@@ -104,7 +104,7 @@ static const LLVMValueRef *each_lane(emitter *e, LLVMValueRef value, unsigned de
         const unsigned count = ir_operand_count(value);
         LLVMValueRef *operands = NEW(e->job, LLVMValueRef, (size_t)count * e->width);
         for (unsigned i = 0; i < count; i++) {
-            const LLVMValueRef *operand = each_lane(e, LLVMGetOperand(value, i), depth + 1);
+            const LLVMValueRef *operand = lanes_within(e, LLVMGetOperand(value, i), depth + 1);
             for (uint32_t lane = 0; lane < e->width; lane++)
                 operands[lane * count + i] = operand[lane];
         }
@@ -118,13 +118,17 @@ static const LLVMValueRef *each_lane(emitter *e, LLVMValueRef value, unsigned de
     return all;
 }
 
+const LLVMValueRef *each_lane(emitter *e, LLVMValueRef value) {
+    return lanes_within(e, value, 0);
+}
+
 LLVMValueRef unroll_over_lanes(emitter *e, LLVMValueRef instruction, scalar_builder *build) {
     if (e->mask && e->width > 1)
         return loop_over_lanes(e, instruction, build);
     const unsigned count = ir_operand_count(instruction);
     const LLVMValueRef **inputs = NEW(e->job, const LLVMValueRef *, count);
     for (unsigned i = 0; i < count; i++)
-        inputs[i] = each_lane(e, LLVMGetOperand(instruction, i), 0);
+        inputs[i] = each_lane(e, LLVMGetOperand(instruction, i));
     LLVMTypeRef type = LLVMTypeOf(instruction);
     LLVMValueRef all = type == e->job->void_type ? NULL : LLVMGetPoison(wide_type(e, type));
     LLVMValueRef *operands = NEW(e->job, LLVMValueRef, count);

@@ -20,8 +20,7 @@ uint32_t cpu_fields_in_stride(const compile_job *job, const shape_analysis *step
                                                                           : 0;
 }
 
-/* `first` is a store that would be put off past `other`. Another thread's access to its bytes would race. */
-static bool may_meet(const compile_job *job, LLVMValueRef first, LLVMValueRef other) {
+bool cpu_may_reach(const compile_job *job, LLVMValueRef first, LLVMValueRef other, int64_t margin) {
     int64_t distance = 0;
     if (!LLVMIsALoadInst(other) && !LLVMIsAStoreInst(other))
         return ir_address(other) || ir_type_is(other, LLVMVoidTypeKind) ||
@@ -29,7 +28,7 @@ static bool may_meet(const compile_job *job, LLVMValueRef first, LLVMValueRef ot
     if (!ir_is_plain(other))
         return true;
     if (constant_distance(job, ir_address(first), ir_address(other), &distance))
-        return distance < size_of(job, first) && distance > -size_of(job, other);
+        return distance < size_of(job, first) + margin && distance > -size_of(job, other) - margin;
     LLVMValueRef own_class = ir_metadata(job, first, "alias.scope"),
                  other_class = ir_metadata(job, other, "alias.scope");
     return !own_class || !other_class || own_class == other_class;
@@ -49,7 +48,7 @@ static record_stores *gather_record(compile_job *job, const shape_analysis *step
     for (uint32_t id = start + 1; id < end && id < start + FARTHEST_INSTRUCTION && count < fields; id++) {
         LLVMValueRef at = step->values.items[id];
         for (int64_t i = 0; i < count; i++)
-            if (may_meet(job, found[i], at))
+            if (cpu_may_reach(job, found[i], at, 0))
                 return NULL;
         int64_t distance = 0;
         if (taken[id] || !is_candidate(job, step, at) || size_of(job, at) != size ||

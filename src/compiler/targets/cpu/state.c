@@ -3,7 +3,8 @@
 #include "compiler/targets/cpu/emitter.h"
 
 enum { LINE_BYTES = 64, MOST_BYTES_ON_STACK = 64 << 10 };
-/* A masked load that reaches into the guard page before the scratch takes hundreds of cycles. */
+/* At both ends: a window may reach past a variable, and a masked load that reaches into a guard page takes
+ * hundreds of cycles. */
 enum { MARGIN_BYTES = MOST_LANES * sizeof(uint64_t) };
 
 static LLVMTypeRef stored_type(const emitter *e, const kept_slot *slot) {
@@ -60,6 +61,7 @@ void lay_out_scratch(emitter *e, uint64_t steps) {
         }
     }
     lay_out_shared(e, true);
+    e->cpu->image.scratch_bytes += MARGIN_BYTES;
 }
 
 LLVMValueRef shared_address(const emitter *e, LLVMValueRef variable) {

@@ -11,6 +11,7 @@ enum {
     VECTOR_OPERATION = 4,
     GATHERED_LANE = 13,
     MASKED_LANE = 20,
+    WINDOW = 50, /* for each register */
     DIVERGENT_BRANCH = 20,
     SLOW_OPERATION = 40, /* a division or a square root */
     MATH_CALL = 200,
@@ -26,7 +27,7 @@ static bool is_free(LLVMValueRef instruction) {
     const LLVMOpcode opcode = ir_opcode(instruction);
     return opcode == LLVMPHI || opcode == LLVMGetElementPtr || opcode == LLVMSExt || opcode == LLVMZExt ||
            opcode == LLVMTrunc || opcode == LLVMBitCast || opcode == LLVMFreeze || opcode == LLVMBr ||
-           opcode == LLVMRet;
+           opcode == LLVMRet || opcode == LLVMExtractElement || opcode == LLVMInsertElement;
 }
 
 static double scalar_cost(LLVMValueRef instruction) {
@@ -36,7 +37,8 @@ static double scalar_cost(LLVMValueRef instruction) {
     if (cpu_math_is_a_call(instruction))
         return MATH_CALL;
     if (ir_address(instruction))
-        return SCALAR_ACCESS;
+        return SCALAR_ACCESS *
+               (LLVMGetTypeKind(ir_access_type(instruction)) == LLVMVectorTypeKind ? CHUNK_WORDS : 1);
     return is_free(instruction) ? 0 : SCALAR_OPERATION;
 }
 
@@ -50,7 +52,10 @@ static double vector_cost(compile_job *job, const shape_analysis *step, LLVMValu
         const bool is_atomic = !LLVMIsALoadInst(instruction) && !LLVMIsAStoreInst(instruction);
         if (along.kind != SHAPE_VARYING && along.stride >= -size && along.stride <= (is_atomic ? 0 : size))
             return SCALAR_ACCESS * vectors_for(cpu, ir_access_type(instruction), job);
-        const uint32_t fields = masked ? 0 : cpu_fields_in_stride(job, step, instruction);
+        if (cpu_has_window(job, step, instruction))
+            return WINDOW * vectors_for(cpu, ir_access_type(instruction), job);
+        const uint32_t fields =
+            masked && !LLVMIsALoadInst(instruction) ? 0 : cpu_fields_in_stride(job, step, instruction);
         if (fields > 0)
             return 2 * fields * SCALAR_ACCESS * vectors_for(cpu, ir_access_type(instruction), job);
         return (double)cpu->width * (masked ? MASKED_LANE : GATHERED_LANE);
@@ -150,9 +155,13 @@ static void note_gathers(compile_job *job, const shape_analysis *step) {
     cpu_note_divergent_loops(job, step);
 }
 
+uint32_t cpu_likely_width(compile_job *job) {
+    return ((const cpu_state *)job->target)->steps_are_warps ? WARP_LANES : widest_useful(job);
+}
+
 void cpu_choose_width(compile_job *job) {
     cpu_state *cpu = job->target;
-    cpu->width = cpu->steps_are_warps ? WARP_LANES : widest_useful(job);
+    cpu->width = cpu_likely_width(job);
     const shape_analysis step = shapes_analyse(job, job->thread, cpu->width, NULL);
     cpu->width_reason = cpu->steps_are_warps ? "a warp, since its lanes exchange data"
                                              : "as many threads as the vectors and a group's rows hold";
