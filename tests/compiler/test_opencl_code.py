@@ -43,6 +43,10 @@ class Text(Case):
             text = self.text("".join(f"if (n >> {bit} & 1) {{ hd_barrier(); out[id] += 1; }}" for bit in range(count)))
             self.assertEqual("for (;;)" in text, is_scheduled, text)
 
+    def test_only_a_kernel_with_a_barrier_negates_through_a_helper(self):
+        self.assertIn("out[id] = -in[id];", self.text("out[id] = -in[id];"))
+        self.assertIn("= hd_minusf(in[id]);", self.text("float x = -in[id]; hd_barrier(); out[id] = x;"))
+
     def test_it_reads_like_the_source(self):
         text = self.text("""float total = 0;
             for (int column = 0; column < n; column++) total += in[column];

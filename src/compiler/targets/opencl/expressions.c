@@ -373,7 +373,7 @@ static LLVMValueRef inlined_as(const writer *w, LLVMValueRef value, LLVMOpcode o
 static expression spell_mul_add(writer *w, LLVMValueRef at) {
     const cl_type type = with_sign(at, true);
     LLVMValueRef addend = LLVMGetOperand(at, 2),
-                 negated = w->may_contract ? inlined_as(w, addend, LLVMFNeg) : NULL;
+                 negated = w->may_contract && !w->has_barrier ? inlined_as(w, addend, LLVMFNeg) : NULL;
     expression parts[3];
     for (unsigned i = 0; i < 3; i++)
         parts[i] = operand(w, i == 2 && negated ? LLVMGetOperand(negated, 0) : LLVMGetOperand(at, i), true);
@@ -562,7 +562,9 @@ expression spell_instruction(writer *w, LLVMValueRef at, cl_type wanted) {
     expression pair[2];
     switch (opcode) {
     case LLVMFNeg:
-        return prefixed(w, "-", operand(w, first, true), type);
+        pair[0] = operand(w, first, true);
+        return w->has_barrier ? called(w, type == C_FLOAT ? "hd_minusf" : "hd_minus", type, pair, 1)
+                              : prefixed(w, "-", pair[0], type);
     case LLVMTrunc:
     case LLVMFPTrunc:
     case LLVMFPExt:

@@ -14,6 +14,17 @@
 #define MUL_ADD(name, T)                                                                                     \
     "static " T " " name "(" T " a, " T " b, " T                                                             \
     " c)\n{\n#pragma OPENCL FP_CONTRACT ON\n    return a * b + c;\n}\n"
+// clang-format off
+#define MINUS(name, T, BITS) \
+    "static " T " " name "(" T " x)\n" \
+    "{\n" \
+    "#ifdef cl_intel_vec_len_hint /* Intel's CPU runtime, which keeps one -x for all work-items at a barrier */\n" \
+    "    return copysign(x, as_" T "(~as_" BITS "(x)));\n" \
+    "#else\n" \
+    "    return -x;\n" \
+    "#endif\n" \
+    "}\n"
+// clang-format on
 
 _Static_assert(OPENCL_TAG + SPACE_PRIVATE == 0xa55a0001 && OPENCL_TAG + SPACE_CONSTANT == 0xa55a0004,
                "hd_byte_at knows the tags");
@@ -24,6 +35,8 @@ static const struct {
 } helpers[] = {
     {"hd_mul_addf", NULL, MUL_ADD("hd_mul_addf", "float")},
     {"hd_mul_add", NULL, MUL_ADD("hd_mul_add", "double")},
+    {"hd_minusf", NULL, MINUS("hd_minusf", "float", "uint")},
+    {"hd_minus", NULL, MINUS("hd_minus", "double", "ulong")},
     {"hd_opaque", NULL,
      "static int hd_opaque(int value)\n"
      "{\n"

@@ -14,6 +14,7 @@ static void number_values(writer *w) {
              at = LLVMGetNextInstruction(at)) {
             map_add(w->job, &w->ids, at);
             LIST_PUSH(w->job, w->values, at);
+            w->has_barrier |= intrinsic_of(at) == INTRINSIC_BARRIER;
         }
         w->first_value[b + 1] = w->values.count;
     }

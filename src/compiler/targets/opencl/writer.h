@@ -93,7 +93,8 @@ typedef struct writer {
     const char **object_names;    /* by index; NULL for those that nothing uses */
     const char **labels;          /* by block; NULL where no goto leads */
     uint32_t first_shared_access; /* barriers before this id need not order global memory */
-    bool may_contract;            /* every product that feeds a sum may be fused with it */
+    bool has_barrier;
+    bool may_contract; /* every product that feeds a sum may be fused with it */
 
     LIST(const char *) helpers; /* their names, each after those that it uses */
     unsigned aliasing_types;    /* a bit for each cl_type */
