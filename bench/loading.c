@@ -1,4 +1,4 @@
-/* What a second compile job gains, on a program that holds all the benchmark's kernels. */
+/* What a second compile job gains, on a program that holds the benchmark's first ten kernels. */
 #include "measure.h"
 #include "support.h"
 #include "table.h"
@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 3 };
+/* More kernels would hide what the second compiler takes to start. */
+enum { KERNEL_COUNT = 10, MOST_ROUNDS = 3 };
 
 /* Each kernel declares its group size here. Otherwise one with barriers would compile at its first launch. */
 static void append_kernel(hd_bytes *source, const bench_workload *workload) {
@@ -37,18 +38,18 @@ static void time_load(const bench_plan *plan, const char *source, uint32_t jobs,
     hd_context *context;
     hd_device *device;
     hd_program *program;
-    hd_kernel **kernels = bench_allocate(bench_workload_count, sizeof(hd_kernel *));
+    hd_kernel **kernels = bench_allocate(KERNEL_COUNT, sizeof(hd_kernel *));
     HD_CHECK(hd_context_create(&(hd_context_desc){.compile_jobs = jobs, .cache_dir = "off"}, &context));
     HD_CHECK(hd_device_open(context, plan->selector, &device));
     bench_wait_until_idle();
     const double start = bench_seconds();
     HD_CHECK(hd_program_create(context, &(hd_program_desc){.source = source}, &program));
     const double parsed = bench_seconds();
-    HD_CHECK(hd_kernel_load_many(device, program, NULL, bench_workload_count, kernels));
+    HD_CHECK(hd_kernel_load_many(device, program, NULL, KERNEL_COUNT, kernels));
     const double loaded = bench_seconds();
     bench_keep_best(&best->load, loaded - parsed);
     bench_keep_best(&best->with_parse, loaded - start);
-    for (size_t i = 0; i < bench_workload_count; i++) {
+    for (size_t i = 0; i < KERNEL_COUNT; i++) {
         if (hd_kernel_variant_count(kernels[i]) != 1)
             bench_fail("loading %s did not compile it", bench_workloads[i]->name);
         HD_RELEASE(kernels[i]);
@@ -63,7 +64,7 @@ static void print_row(const char *label, double one, double two) {
 
 void bench_measure_compile_jobs(const bench_plan *plan) {
     hd_bytes source = {0};
-    for (size_t i = 0; i < bench_workload_count; i++)
+    for (size_t i = 0; i < KERNEL_COUNT; i++)
         append_kernel(&source, bench_workloads[i]);
     if (source.failed)
         bench_fail("out of memory");
@@ -72,8 +73,8 @@ void bench_measure_compile_jobs(const bench_plan *plan) {
         for (uint32_t jobs = 1; jobs <= 2; jobs++)
             time_load(plan, hd_bytes_text(&source), jobs, &best[jobs - 1]);
     hd_bytes_free(&source);
-    printf("\nLoading %zu kernels of one program, with no cache (ms)\n%24s%9s%9s  |%9s\n",
-           bench_workload_count, "", "one job", "two", "gain");
+    printf("\nLoading %d kernels of one program, with no cache (ms)\n%24s%9s%9s  |%9s\n", KERNEL_COUNT, "",
+           "one job", "two", "gain");
     print_row("hd_kernel_load_many", best[0].load, best[1].load);
     print_row("with the parse before it", best[0].with_parse, best[1].with_parse);
     if (!plan->is_small)
