@@ -47,7 +47,7 @@ _STYLES = {
     "warps": Style({**_COMMON, **_WARP}, [_THREAD, _THREAD, _BY_WARP, _BY_WARP, _BY_GROUP], 100, 65),
     "both": Style({**_COMMON, **_GROUP, **_WARP}, [_THREAD, _BY_WARP, _BY_GROUP, _BY_GROUP], 100, 65),
     "neighbours": Style({"permuted": 6, "nearby read": 4, "fields": 6, "own row": 2, "mix": 8, "branch": 4, "guard": 3,
-                         "loop": 2, "leave": 1}, [_THREAD, _THREAD, _BY_GROUP], 50, 40),
+                         "strided": 5, "halve": 3, "loop": 2, "leave": 1}, [_THREAD, _BY_GROUP], 65, 40),
     # The cpu runs these one lane at a time.
     "gathers": Style({"cursor": 12, "loop": 4, "branch": 2, "jump": 4, "leave": 1, "write": 2, "tally": 1,
                       "group barrier": 2, "group exchange": 2, "group reduce": 1},
@@ -71,7 +71,8 @@ def _pick_launch(node: Node, style: str) -> tuple[Extent, Extent | None]:
         if node.flag("has rows", 35):
             return (node.number("x", 1, 70), node.number("y", 1, 4), node.number("z", 1, 2)), None
         return (node.number("x", 1, 300), 1, 1), None
-    hint = node.pick("hint", _ROW_GROUPS if style == "rows" else _OTHER_GROUPS * 2 + _ROW_GROUPS)
+    likely = {"rows": _ROW_GROUPS, "neighbours": _OTHER_GROUPS + [(64, 1, 1), (128, 1, 1), (256, 1, 1)] * 10}
+    hint = node.pick("hint", likely.get(style, _OTHER_GROUPS * 2 + _ROW_GROUPS))
     x = node.number("group x", 1, _MOST_GROUP_THREADS, hint[:1])
     y = node.number("group y", 1, _MOST_GROUP_THREADS // x, hint[1:2])
     z = node.number("group z", 1, _MOST_GROUP_THREADS // (x * y), hint[2:])

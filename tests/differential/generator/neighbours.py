@@ -4,7 +4,7 @@ from differential.generator import positions
 from differential.generator.cells import output_buffer, shared_array
 from differential.generator.expressions import condition, index, input_buffer
 from differential.generator.function import Function, Statement, has_buffers
-from differential.generator.values import U8, U16, U32, U64, Value, unknown
+from differential.generator.values import U8, U16, U32, U64, WORDS, Value, unknown
 from differential.tree import Node
 
 
@@ -76,9 +76,22 @@ def _own_row(function: Function, node: Node) -> None:
         function.write(f"h = h * 5 + {source}[{start} + at];")
 
 
+def _strided(function: Function, node: Node) -> None:
+    """A loop by the grid's or the group's stride, whose rounds a group may take together."""
+    prefix = "l" if function.kernel.group and node.flag("is by the group") else "g"
+    first, stride = positions.position(function, f"{prefix}x"), positions.position(function, f"{prefix}nx")
+    (source, count), type_ = input_buffer(function, U32), node.pick("type", WORDS)
+    end = min(count - 5, node.number("end", 0, 4 * stride.high))
+    with function.braces(f"for ({type_} at = {first}; at < {end} + {positions.argument(function, 'n')}; at += {stride})"):
+        if node.flag("skips", 30):
+            function.write(f"if ({source}[at] % 3 == 0) continue;")
+        function.write(f"h = h * 7 + {source}[at] + (uint32_t)at;")
+
+
 STATEMENTS = {
     "permuted": Statement(_permuted, has_buffers),
     "nearby read": Statement(_nearby_read, has_buffers),
     "fields": Statement(_fields, has_buffers),
+    "strided": Statement(_strided, has_buffers),
     "own row": Statement(_own_row, has_buffers),
 }

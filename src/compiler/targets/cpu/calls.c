@@ -112,7 +112,21 @@ static void emit_intrinsic(emitter *e, LLVMValueRef call, intrinsic id) {
 /* A promise about one thread says nothing of a step, and the rest is of no use here. */
 static bool is_hint(LLVMValueRef call) {
     return ir_calls(call, "llvm.assume") || ir_calls(call, "llvm.experimental.noalias.scope.decl") ||
-           ir_calls(call, "llvm.prefetch") || ir_calls(call, "llvm.stackrestore");
+           ir_calls(call, "llvm.stackrestore");
+}
+
+/* Once for each cache line of the step, if its lanes lie on a line. */
+static void emit_prefetch(emitter *e, LLVMValueRef call) {
+    enum { LINE_BYTES = 64, MOST_LINES = 16 };
+    LLVMValueRef address = LLVMGetOperand(call, 0);
+    const shape along = shape_of(e->shapes, address);
+    if (along.kind == SHAPE_VARYING || along.stride < 0 ||
+        along.stride * e->width > (int64_t)MOST_LINES * LINE_BYTES)
+        return;
+    for (int64_t offset = 0; offset == 0 || offset < along.stride * e->width; offset += LINE_BYTES) {
+        LLVMValueRef line = ir_offset(e->job, base_of(e, address, 0), int64(e, offset));
+        LLVMSetOperand(ir_insert_copy(e->job, call), 0, line);
+    }
 }
 
 void emit_call(emitter *e, LLVMValueRef call) {
@@ -123,6 +137,8 @@ void emit_call(emitter *e, LLVMValueRef call) {
                !is_uniform(e, call)) {
         cpu_note_line(e->job, call, NOTE_SCALAR_CALL);
         unroll_over_lanes(e, call, build_copy);
+    } else if (ir_calls(call, "llvm.prefetch")) {
+        emit_prefetch(e, call);
     } else if (!is_hint(call)) {
         emit_arithmetic(e, call);
     }

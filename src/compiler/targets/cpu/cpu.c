@@ -98,6 +98,7 @@ static const pass passes[] = {
     {"positions",    0, cpu_lower_positions,      "function(early-cse,simplifycfg)"},
     {"combine",      1, NULL,                     "function(" PASS_COMBINE ",simplifycfg,sroa<modify-cfg>,scalarizer)"},
     {"alias-scopes", 1, pass_alias_scopes,        NULL},
+    {"lockstep",     2, cpu_run_loops_in_lockstep, NULL},
     {"hoist",        1, NULL,                     "function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg)"},
     {"unroll",       2, cpu_hint_array_loops,     "function(loop(loop-instsimplify,loop-unroll-full),sroa<modify-cfg>," UNROLL_FULLY ",sroa<modify-cfg>)"},
     {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp,correlated-propagation," PASS_COMBINE ",dse,adce,simplifycfg)"},
@@ -106,12 +107,14 @@ static const pass passes[] = {
     {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},
     {"row-loops",    2, cpu_unroll_row_loops,     NULL},
     {"fields",       1, cpu_join_fields,          "function(adce)"},
+    {"prefetch",     2, cpu_prefetch_strided_loops, NULL},
     {"width",        0, cpu_choose_width,         NULL},
     {"variables",    0, cpu_settle_variables,     NULL},
     {"cut",          0, cut_regions,              NULL},
     {"vectorize",    0, cpu_vectorize,            "globaldce,function(simplifycfg,mem2reg,early-cse,sccp,adce,simplifycfg)"},
     {"optimize",     1, NULL,                     "function(" PASS_COMBINE ",simplifycfg,loop-mssa(licm),loop(loop-deletion),gvn<no-pre;no-load-pre>)"},
     {"unroll-steps", 2, NULL,                     "function(" UNROLL_FULLY ",sroa<modify-cfg>,early-cse<memssa>," PASS_COMBINE ",adce,simplifycfg)"},
+    {"forward",      2, cpu_forward_shared,       "function(instsimplify,dse)"},
     {"masks",        1, cpu_widen_masks,          "function(adce)"},
 };
 // clang-format on

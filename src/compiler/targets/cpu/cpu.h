@@ -49,7 +49,7 @@ typedef struct cpu_state {
     const char *width_reason;
     uint32_t most_rows; /* in flight */
     LIST(struct cpu_note) notes;
-    LLVMValueRef entry;
+    LLVMValueRef entry, scratch;
     hd_cpu_image image;
 } cpu_state;
 
@@ -80,9 +80,12 @@ void cpu_settle_variables(compile_job *job);
 void cpu_lower_positions(compile_job *job);
 /* Moves the variables that are still in memory to the worker's scratch. */
 void cpu_lower_private_memory(compile_job *job);
+/* Makes a group take the rounds of a strided loop together. It needs loops that are not rotated. */
+void cpu_run_loops_in_lockstep(compile_job *job);
 /* Asks for loops over small private arrays to be unrolled, so that the arrays become registers. */
 void cpu_hint_array_loops(compile_job *job);
 void cpu_unroll_row_loops(compile_job *job);
+void cpu_prefetch_strided_loops(compile_job *job);
 /* Makes one load or store of those that touch neighbouring fields. */
 void cpu_join_fields(compile_job *job);
 /* The width, unless the kernel turns out to be better off with another. */
@@ -109,6 +112,7 @@ bool cpu_has_vector_access(const compile_job *job, LLVMValueRef access);
 bool cpu_math_is_a_call(LLVMValueRef instruction);
 /* Replaces the regions by one hd_cpu_entry. */
 void cpu_vectorize(compile_job *job);
+void cpu_forward_shared(compile_job *job);
 /* Without mask registers, keeps masks as wide as the data while they cross blocks. */
 void cpu_widen_masks(compile_job *job);
 

@@ -344,6 +344,7 @@ void cpu_vectorize(compile_job *job) {
     }
 
     cpu->entry = declare_entry(job, cpu);
+    cpu->scratch = LLVMGetParam(cpu->entry, SCRATCH);
     emitter e = {.job = job,
                  .b = job->builder,
                  .cpu = cpu,
@@ -351,7 +352,7 @@ void cpu_vectorize(compile_job *job) {
                  .mask_type = LLVMVectorType(job->i1, cpu->width),
                  .arguments = LLVMGetParam(cpu->entry, ARGUMENTS),
                  .launch = LLVMGetParam(cpu->entry, LAUNCH),
-                 .scratch = LLVMGetParam(cpu->entry, SCRATCH),
+                 .scratch = cpu->scratch,
                  .spare_instructions = job->request->level > 0 ? MOST_COPIED_INSTRUCTIONS : 0,
                  .accumulators = NEW(job, LLVMValueRef, regions)};
     ir_build_in(job, new_block(&e, "start"));

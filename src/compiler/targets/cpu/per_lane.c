@@ -98,6 +98,19 @@ static const LLVMValueRef *lanes_within(emitter *e, LLVMValueRef value, unsigned
             all[lane] = lane > 0 && is_uniform(e, value) ? all[0] : lane_on_line(e, value, int32(e, lane));
         return all;
     }
+    /* The part that varies is often the same in every round of a loop. */
+    LLVMValueRef sum =
+        opcode == LLVMSExt || (opcode == LLVMZExt && LLVMGetNNeg(value)) ? LLVMGetOperand(value, 0) : value;
+    if (depth > 0 && depth < DEEPEST && LLVMTypeOf(value) == e->job->i64 && ir_opcode(sum) == LLVMAdd &&
+        (sum == value || LLVMGetNSW(sum)) &&
+        (is_uniform(e, LLVMGetOperand(sum, 0)) || is_uniform(e, LLVMGetOperand(sum, 1)))) {
+        const LLVMValueRef *a = lanes_within(e, LLVMGetOperand(sum, 0), depth + 1),
+                           *b = lanes_within(e, LLVMGetOperand(sum, 1), depth + 1);
+        for (uint32_t lane = 0; lane < e->width; lane++)
+            all[lane] = LLVMBuildAdd(e->b, LLVMBuildSExtOrBitCast(e->b, a[lane], e->job->i64, ""),
+                                     LLVMBuildSExtOrBitCast(e->b, b[lane], e->job->i64, ""), "");
+        return all;
+    }
     const bool widens = (opcode == LLVMSExt || opcode == LLVMZExt) &&
                         ir_integer_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) >= 8;
     if (depth < DEEPEST && (opcode == LLVMGetElementPtr || widens)) {

@@ -175,7 +175,12 @@ void cpu_lower_positions(compile_job *job) {
     const lowering l = {job, job->builder, cpu,
                         job->request->facts.flags & HD_FACT_SMALL_RANGE ? job->i32 : job->i64};
     for (uint32_t i = 0; i < body.count; i++) {
-        ir_build_before(job, body.items[i]);
+        /* A loop's stride is often one of these, and LLVM would not take the call out of the loop. */
+        const intrinsic id = intrinsic_of(body.items[i]);
+        const bool is_extent =
+            id == INTRINSIC_GLOBAL_SIZE || id == INTRINSIC_GROUP_COUNT || id == INTRINSIC_LOCAL_SIZE;
+        ir_build_before(job, is_extent ? LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->thread))
+                                       : body.items[i]);
         LLVMValueRef lowered = lower(&l, body.items[i]);
         if (lowered)
             ir_replace(body.items[i], widen(&l, lowered, LLVMTypeOf(body.items[i])));

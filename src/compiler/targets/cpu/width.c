@@ -16,6 +16,7 @@ enum {
     SLOW_OPERATION = 40, /* a division or a square root */
     MATH_CALL = 200,
     ASSUMED_ROUNDS = 8, /* of a loop */
+    LONGEST_LIST_OVER_MEAN = 3,
 };
 
 static uint32_t vectors_for(const cpu_state *cpu, LLVMTypeRef type, const compile_job *job) {
@@ -66,16 +67,40 @@ static double vector_cost(compile_job *job, const shape_analysis *step, LLVMValu
     return once * VECTOR_OPERATION / SCALAR_OPERATION * vectors_for(cpu, LLVMTypeOf(instruction), job);
 }
 
+/* A loop from one index in memory to another, such as over a vertex's edges, lasts as long as its longest
+ * lane. */
+static bool walks_a_list(const shape_analysis *step, uint32_t header) {
+    const cfg_block *block = &step->graph.blocks[header];
+    for (uint32_t id = step->first_value[header]; block->is_header && LLVMIsAPHINode(step->values.items[id]);
+         id++) {
+        LLVMValueRef phi = step->values.items[id];
+        bool counts = false, starts_in_memory = false;
+        for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+            LLVMValueRef value = LLVMGetIncomingValue(phi, i);
+            counts |= ir_opcode(value) == LLVMAdd && LLVMGetOperand(value, 0) == phi &&
+                      LLVMIsAConstantInt(LLVMGetOperand(value, 1));
+            value = LLVMIsACastInst(value) ? LLVMGetOperand(value, 0) : value;
+            starts_in_memory |= LLVMIsALoadInst(value) && shape_of(step, value).kind == SHAPE_VARYING;
+        }
+        if (counts && starts_in_memory)
+            return true;
+    }
+    return false;
+}
+
 static bool one_lane_is_cheaper(compile_job *job, const shape_analysis *step) {
     double scalar = 0, vector = 0;
+    uint32_t list_end = 0;
     for (uint32_t b = 0; b < step->graph.count; b++) {
+        list_end = b >= list_end && walks_a_list(step, b) ? step->graph.blocks[b].span_end : list_end;
+        const double waste = b < list_end ? LONGEST_LIST_OVER_MEAN : 1;
         double weight = 1;
         for (uint32_t depth = 0; depth < step->graph.blocks[b].depth && depth < 6; depth++)
             weight *= ASSUMED_ROUNDS;
         const bool masked = step->graph.blocks[b].depth > 0 && waiting_at(&step->plan, b).count > 0;
         for (uint32_t id = step->first_value[b]; id < step->first_value[b + 1]; id++) {
             scalar += weight * scalar_cost(step->values.items[id]);
-            vector += weight * vector_cost(job, step, step->values.items[id], masked);
+            vector += weight * waste * vector_cost(job, step, step->values.items[id], masked);
         }
         vector += step->divergent[b] ? weight * DIVERGENT_BRANCH : 0;
     }
