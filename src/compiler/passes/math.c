@@ -4,6 +4,7 @@
 
 #include "compiler/ir/intrinsics.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *llvm_intrinsic_for(const char *name) {
@@ -51,9 +52,42 @@ static LLVMValueRef rebuild(compile_job *job, LLVMValueRef call, const char *nam
     return LLVMBuildCall2(job->builder, LLVMGetCalledFunctionType(call), callee, arguments, count, "");
 }
 
+static bool may_be_an_integer(LLVMValueRef real, unsigned depth) {
+    enum { DEEPEST = 3 };
+    const LLVMOpcode opcode = ir_opcode(real);
+    const bool passes_on = opcode == LLVMFPTrunc || opcode == LLVMFPExt || opcode == LLVMFNeg ||
+                           opcode == LLVMSelect || opcode == LLVMPHI;
+    for (unsigned i = 0; passes_on && depth < DEEPEST && i < ir_operand_count(real); i++)
+        if (may_be_an_integer(LLVMGetOperand(real, i), depth + 1))
+            return true;
+    return opcode == LLVMSIToFP || opcode == LLVMUIToFP;
+}
+
+/* LLVM takes an integer with few significant bits to be exact as a half, however large it is. */
+static void keep_overflow_of_half(compile_job *job, LLVMValueRef conversion) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef single = LLVMFloatTypeInContext(job->context), half = LLVMTypeOf(conversion);
+    LLVMValueRef source = LLVMGetOperand(conversion, 0);
+    ir_build_before(job, conversion);
+    if (!ir_is_float(LLVMTypeOf(source)))
+        source = LLVMBuildCast(b, ir_opcode(conversion), source, single, "");
+    LLVMValueRef result = ir_insert_copy(job, conversion);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        LLVMValueRef overflows = LLVMBuildFCmp(b, sign < 0 ? LLVMRealOLE : LLVMRealOGE, source,
+                                               LLVMConstReal(LLVMTypeOf(source), sign * 65520.0), "");
+        result = LLVMBuildSelect(b, overflows, LLVMConstReal(half, sign * HUGE_VAL), result, "");
+    }
+    ir_replace(conversion, result);
+}
+
 void pass_recognize_math(compile_job *job) {
     const value_list body = ir_instructions(job, job->thread);
     for (uint32_t i = 0; i < body.count; i++) {
+        if (LLVMIsACastInst(body.items[i]) && ir_type_is(body.items[i], LLVMHalfTypeKind) &&
+            may_be_an_integer(body.items[i], 0)) {
+            keep_overflow_of_half(job, body.items[i]);
+            continue;
+        }
         const char *name = math_function_of(body.items[i]);
         if (name && !LLVMIsAIntrinsicInst(body.items[i])) {
             ir_build_before(job, body.items[i]);

@@ -85,7 +85,7 @@ void cpu_run_loops_in_lockstep(compile_job *job);
 /* Asks for loops over small private arrays to be unrolled, so that the arrays become registers. */
 void cpu_hint_array_loops(compile_job *job);
 void cpu_unroll_row_loops(compile_job *job);
-void cpu_prefetch_strided_loops(compile_job *job);
+void cpu_prefetch_streams(compile_job *job);
 /* Makes one load or store of those that touch neighbouring fields. */
 void cpu_join_fields(compile_job *job);
 /* The width, unless the kernel turns out to be better off with another. */

@@ -110,7 +110,8 @@ static bool may_write_scratch(const forwarder *f, LLVMValueRef at) {
         return !root || !LLVMIsAAllocaInst(root);
     }
     if (LLVMIsACallInst(at))
-        return !LLVMIsAIntrinsicInst(at) || ir_type_is(at, LLVMVoidTypeKind);
+        return !LLVMIsAIntrinsicInst(at) ||
+               (ir_type_is(at, LLVMVoidTypeKind) && !ir_calls(at, "llvm.prefetch"));
     return ir_address(at) && !LLVMIsALoadInst(at);
 }
 

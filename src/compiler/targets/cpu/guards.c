@@ -17,6 +17,8 @@ static bool has_effect(LLVMValueRef instruction) {
         return !ir_is_plain(instruction);
     if (!LLVMIsACallInst(instruction))
         return ir_address(instruction) || LLVMIsAFenceInst(instruction);
+    if (ir_calls(instruction, "llvm.prefetch"))
+        return false;
     const intrinsic id = intrinsic_of(instruction);
     return id == INTRINSIC_NONE ? ir_type_is(instruction, LLVMVoidTypeKind) : !intrinsic_has(id, TRAIT_PURE);
 }

@@ -22,6 +22,8 @@ uint32_t cpu_fields_in_stride(const compile_job *job, const shape_analysis *step
 
 bool cpu_may_reach(const compile_job *job, LLVMValueRef first, LLVMValueRef other, int64_t margin) {
     int64_t distance = 0;
+    if (ir_calls(other, "llvm.prefetch"))
+        return false;
     if (!LLVMIsALoadInst(other) && !LLVMIsAStoreInst(other))
         return ir_address(other) || ir_type_is(other, LLVMVoidTypeKind) ||
                (LLVMIsACallInst(other) && !LLVMIsAIntrinsicInst(other) && !cpu_math_is_a_call(other));
