@@ -162,13 +162,13 @@ LLVMValueRef build_vector(emitter *e, LLVMValueRef instruction);
 LLVMValueRef build_vector_call(emitter *e, LLVMValueRef call);
 void emit_access(emitter *e, LLVMValueRef load_or_store);
 /* For an access that cpu_has_window accepts. */
-LLVMValueRef access_windows(emitter *e, LLVMValueRef load_or_store);
+LLVMValueRef access_windows(emitter *e, LLVMValueRef access);
 /* Calls one of llvm.masked.*. `stored` is NULL for a load. */
 LLVMValueRef build_masked(const emitter *e, const char *name, LLVMTypeRef wide, LLVMValueRef stored,
                           LLVMValueRef address, LLVMValueRef mask, int64_t alignment);
 LLVMValueRef lies_in_one_page(const emitter *e, LLVMValueRef start, int64_t bytes);
 /* For a width of at least CHUNK_WORDS. */
-LLVMValueRef access_chunks(emitter *e, LLVMValueRef load_or_store);
+LLVMValueRef access_chunks(emitter *e, LLVMValueRef access);
 void emit_atomic(emitter *e, LLVMValueRef atomic);
 void emit_call(emitter *e, LLVMValueRef call);
 

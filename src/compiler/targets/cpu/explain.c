@@ -80,7 +80,7 @@ static void explain_regions(compile_job *job, hd_bytes *text) {
     if (cpu->most_rows > 1)
         hd_bytes_print(text, "up to %u rows of a group run interleaved\n", cpu->most_rows);
     if (cpu->cut.regions.count > 1)
-        hd_bytes_print(text, "%u regions between barriers; each thread keeps %lu bytes across them\n",
+        hd_bytes_print(text, "%u regions between barriers; bytes that each thread keeps across them: %lu\n",
                        cpu->cut.regions.count, kept);
     if (cpu->private_bytes > 0)
         hd_bytes_print(text, "each thread has %lu bytes of arrays in memory\n", cpu->private_bytes);
@@ -93,8 +93,9 @@ void cpu_explain(compile_job *job, hd_bytes *text) {
     hd_bytes_print(text, "width %u: %s\n", cpu->width, cpu->width_reason);
     explain_regions(job, text);
     cpu_note *notes = cpu->notes.items;
-    if (notes)
-        qsort(notes, cpu->notes.count, sizeof *notes, by_line);
+    if (!notes)
+        return;
+    qsort(notes, cpu->notes.count, sizeof *notes, by_line);
     for (uint32_t first = 0, next = 0; first < cpu->notes.count; first = next) {
         uint32_t times = 0;
         for (; next < cpu->notes.count && by_line_and_text(&notes[first], &notes[next]) == 0; next++)

@@ -29,7 +29,6 @@ LLVMValueRef build_masked(const emitter *e, const char *name, LLVMTypeRef wide, 
     if (stored)
         arguments[count++] = stored;
     arguments[count++] = address;
-    const LLVMAttributeIndex of_address = count;
     if (LLVM_MASKED_ALIGNMENT_IS_ARGUMENT)
         arguments[count++] = int32(e, alignment);
     arguments[count++] = mask;
@@ -37,7 +36,7 @@ LLVMValueRef build_masked(const emitter *e, const char *name, LLVMTypeRef wide, 
         arguments[count++] = LLVMConstNull(wide);
     LLVMValueRef call = ir_call_llvm(e->job, name, wide, LLVMTypeOf(address), arguments, count);
     if (!LLVM_MASKED_ALIGNMENT_IS_ARGUMENT)
-        ir_add_attribute(e->job, call, of_address, "align", (uint64_t)alignment);
+        ir_add_attribute(e->job, call, stored ? 2 : 1, "align", (uint64_t)alignment);
     return call;
 }
 
