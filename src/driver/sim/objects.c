@@ -164,4 +164,5 @@ const sim_object *hd_sim_resolve(sim_thread *thread, uint32_t site, hd_sim_origi
     else
         hd_sim_report_outside(thread, site, object, index, address, bytes, verb);
     hd_sim_give_up(thread);
+    return NULL;
 }
