@@ -67,6 +67,8 @@ static hd_span make_assembly(compile_job *job) {
 
 static hd_span make_code(compile_job *job) {
     cpu_state *cpu = job->target;
+    if (!LLVMGetFirstUse(cpu->scratch))
+        cpu->image.scratch_bytes = 0;
     cpu->image.code = native_link(job, cpu->entry);
     hd_bytes code = {0};
     hd_codec codec = hd_codec_writer(&code);
