@@ -8,8 +8,9 @@
 /* An atomic takes about as long as this many other steps. */
 enum { ATOMIC_STEPS = 8, FILL_BYTES = 256 };
 
-static void refuse(sim_thread *thread, uint32_t site, const sim_object *object, const uint8_t *address,
-                   uint32_t alignment, bool writes) {
+__attribute__((cold, noinline)) static void refuse(sim_thread *thread, uint32_t site,
+                                                   const sim_object *object, const uint8_t *address,
+                                                   uint32_t alignment, bool writes) {
     char detail[96] = ", which is const";
     if (!writes || !object->is_const)
         snprintf(detail, sizeof detail, ": its address is %" PRIuPTR " past a multiple of %" PRIu32,
@@ -41,7 +42,8 @@ static inline bool record(sim_thread *thread, uint32_t site, const sim_object *o
     thread->view.record.time = thread->processor->time;
     thread->view.record.place = sim_place(thread, site);
     thread->view.known = thread->knowledge.known;
-    if (hd_sim_shadow_touch(object->shadow, &thread->view, touch, address, bytes, value, &conflict))
+    if ((touch == HD_SIM_LOADS && hd_sim_shadow_try_load(object->shadow, &thread->view, address, bytes)) ||
+        hd_sim_shadow_touch(object->shadow, &thread->view, touch, address, bytes, value, &conflict))
         return true;
     if (conflict.record.who)
         hd_sim_report_race(thread, site, object, touch, &conflict);
@@ -61,6 +63,11 @@ static inline void order(sim_thread *thread, uint32_t site, const sim_object *ob
 static inline void mark_written(const sim_object *object, const uint8_t *address, uint64_t bytes) {
     if (object->written)
         memset(object->written + (address - object->begin), 1, bytes);
+}
+
+static inline bool is_written_word(const sim_object *object, const uint8_t *address, uint64_t bytes) {
+    return bytes == sizeof(uint32_t) &&
+           memcmp(object->written + (address - object->begin), "\1\1\1\1", sizeof(uint32_t)) == 0;
 }
 
 /* A struct's padding is never written, so one byte counts for all of an element that is copied whole. */
@@ -107,7 +114,8 @@ void hd_sim_read(hd_sim_thread *self, uint32_t site, hd_sim_origin origin, uint8
     sim_thread *thread = sim_thread_of(self);
     const hd_sim_site *what = &thread->processor->sites[site];
     const sim_object *object = reach(thread, site, origin, address, what->bytes, what->alignment, false);
-    if (object->written && what->action != HD_SIM_READ_AROUND)
+    if (object->written && !is_written_word(object, address, what->bytes) &&
+        what->action != HD_SIM_READ_AROUND)
         require_written(thread, site, object, address, what->bytes, what->action == HD_SIM_READ_WHOLE,
                         HD_SIM_LOADS);
     order(thread, site, object, HD_SIM_LOADS, address, what->bytes, NULL);

@@ -48,12 +48,16 @@ static bool is_known(const hd_sim_viewpoint *view, const hd_sim_record *earlier,
     return false;
 }
 
-static inline bool comes_after(const hd_sim_viewpoint *view, const hd_sim_record *earlier, unsigned plane) {
+static inline bool follows_in_tree(const hd_sim_viewpoint *view, const hd_sim_record *earlier) {
     const uint64_t apart = earlier->who ^ view->record.who;
-    if (apart == 0 || earlier->who == 0 || (apart <= HD_SIM_THREAD_MASK && earlier->time < view->barrier) ||
-        (apart < view->warp_size && earlier->time < view->warp_barrier))
-        return true;
-    return view->known && is_known(view, earlier, plane >= 2 * HD_SIM_LOADS_ATOMICALLY && plane != REPLACED);
+    return (apart <= HD_SIM_THREAD_MASK && earlier->time < view->barrier) || apart == 0 ||
+           earlier->who == 0 || (apart < view->warp_size && earlier->time < view->warp_barrier);
+}
+
+static inline bool comes_after(const hd_sim_viewpoint *view, const hd_sim_record *earlier, unsigned plane) {
+    return follows_in_tree(view, earlier) ||
+           (view->known &&
+            is_known(view, earlier, plane >= 2 * HD_SIM_LOADS_ATOMICALLY && plane != REPLACED));
 }
 
 static int distance(const hd_sim_viewpoint *view, uint64_t a, uint64_t b) {
@@ -114,25 +118,27 @@ static page *page_at(hd_sim_shadow *shadow, const uint8_t *address) {
 
 /* ---- Accesses ---- */
 
+static inline void keep_farthest(const hd_sim_viewpoint *view, hd_sim_record *first, bool is_first_spent,
+                                 hd_sim_record *second, bool is_second_spent) {
+    if (is_first_spent)
+        *first = view->record;
+    if (is_first_spent && is_second_spent)
+        second->who = 0;
+    else if (!is_first_spent && (is_second_spent || distance(view, first->who, view->record.who) >
+                                                        distance(view, first->who, second->who)))
+        *second = view->record;
+}
+
 static inline bool remember(page *own, size_t at, const hd_sim_viewpoint *view, hd_sim_touch touch) {
     const unsigned plane = 2 * touch;
     if (!(own->present >> plane & 1) && !plane_of(own, plane))
         return false;
-    hd_sim_record *first = &own->planes[plane][at];
-    hd_sim_record *second = own->present >> (plane + 1) & 1 ? &own->planes[plane + 1][at] : NULL;
-    const bool is_second_spent = !second || comes_after(view, second, plane);
-    if (comes_after(view, first, plane)) {
-        *first = view->record;
-        if (second && is_second_spent)
-            second->who = 0;
-    } else if (!second) {
-        if (!plane_of(own, plane + 1))
-            return false;
-        own->planes[plane + 1][at] = view->record;
-    } else if (is_second_spent ||
-               distance(view, first->who, view->record.who) > distance(view, first->who, second->who)) {
-        *second = view->record;
-    }
+    hd_sim_record *first = &own->planes[plane][at], none = {0};
+    const bool is_first_spent = comes_after(view, first, plane);
+    if (!is_first_spent && !plane_of(own, plane + 1))
+        return false;
+    hd_sim_record *second = own->present >> (plane + 1) & 1 ? &own->planes[plane + 1][at] : &none;
+    keep_farthest(view, first, is_first_spent, second, comes_after(view, second, plane));
     return true;
 }
 
@@ -194,6 +200,26 @@ bool hd_sim_shadow_touch(hd_sim_shadow *shadow, const hd_sim_viewpoint *view, hd
         if (!is_fine)
             return false;
     }
+    return true;
+}
+
+/* One granule of memory that one thread has stored and many load, such as a tile. */
+bool hd_sim_shadow_try_load(hd_sim_shadow *shadow, const hd_sim_viewpoint *view, const uint8_t *address,
+                            uint64_t bytes) {
+    enum { LOADED = 2 * HD_SIM_LOADS, STORED = 2 * HD_SIM_STORES };
+    if (shadow->is_contended || view->known)
+        return false;
+    page *own = atomic_load_explicit(&shadow->pages[((uintptr_t)address >> PAGE_SHIFT) - shadow->first_page],
+                                     memory_order_relaxed);
+    if (!own ||
+        (own->present & (rivals[HD_SIM_LOADS] | BOTH(HD_SIM_LOADS))) != (1U << STORED | BOTH(HD_SIM_LOADS)) ||
+        bytes != 1U << own->shift || ((uintptr_t)address & (bytes - 1)) != 0)
+        return false;
+    const size_t at = (uintptr_t)address % PAGE_BYTES >> own->shift;
+    hd_sim_record *first = &own->planes[LOADED][at], *second = &own->planes[LOADED + 1][at];
+    if (!follows_in_tree(view, &own->planes[STORED][at]))
+        return false;
+    keep_farthest(view, first, follows_in_tree(view, first), second, follows_in_tree(view, second));
     return true;
 }
 

@@ -61,4 +61,8 @@ void hd_sim_shadow_forget(hd_sim_shadow *shadow);
 bool hd_sim_shadow_touch(hd_sim_shadow *shadow, const hd_sim_viewpoint *view, hd_sim_touch touch,
                          uint8_t *address, uint64_t bytes, const uint8_t *value, hd_sim_conflict *conflict);
 
+/* Records a load in the most usual case, faster. If it returns false it has done nothing. */
+bool hd_sim_shadow_try_load(hd_sim_shadow *shadow, const hd_sim_viewpoint *view, const uint8_t *address,
+                            uint64_t bytes);
+
 #endif
