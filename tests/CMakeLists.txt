@@ -86,6 +86,7 @@ set_property(TEST cli/bundles cli/cuda APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_
 if(HEDDLE_SANITIZE)
   # The sanitizers are for the library and its clients, which borrow a plain compiler by $HEDDLE_COMPILER.
   set_target_properties(heddle-compiler PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_tests_properties(cli/cache cli/compile cli/guide cli/intrinsics cli/npy PROPERTIES LABELS slow)
   heddle_conformance(cpu SLOW)
   heddle_conformance(cuda SLOW)
   heddle_conformance(sim SLOW)

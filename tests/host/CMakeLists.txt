@@ -40,6 +40,9 @@ endforeach()
 foreach(name caches devices intrinsics launches lifetime memory shortage streams transfers views)
   add_test(NAME host/${name},sim COMMAND host-${name})
   set_tests_properties(host/${name},sim PROPERTIES ENVIRONMENT HEDDLE_DEVICE=sim)
+  if(HEDDLE_SANITIZE OR name STREQUAL "shortage")
+    set_tests_properties(host/${name},sim PROPERTIES LABELS slow)
+  endif()
 endforeach()
 
 # However few cores there are, the scheduler also runs with no worker and with several.

@@ -44,6 +44,7 @@ endforeach()
 
 add_test(NAME host/intrinsics,opencl COMMAND host-intrinsics)
 heddle_use_pocl(host/intrinsics,opencl)
+set_tests_properties(host/intrinsics,opencl PROPERTIES LABELS slow)
 
 heddle_python_test(opencl loading)
 set_property(TEST opencl/loading APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")

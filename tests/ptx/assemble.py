@@ -40,11 +40,11 @@ def find_ptxas() -> str | None:
     return shutil.which("ptxas") or shutil.which("ptxas", path="/usr/local/cuda/bin")
 
 
-def list_variants(shared_options: list[str]) -> list[Variant]:
+def list_variants(shared_options: list[str], cases_per_file: int | None) -> list[Variant]:
     variants = (
         Variant(file, block.arguments[0], (*shared_options, *block.source_options(), *block.group_option()))
         for file in sorted((conformance.SUITE / "run").rglob("*.c"))
-        for block in conformance.parse(file)
+        for block in conformance.parse(file)[:cases_per_file]
     )
     return list(dict.fromkeys(variants))
 
@@ -90,11 +90,13 @@ def main() -> int:
     parser.add_argument("heddle", help="the command-line tool, such as build/bin/heddle")
     parser.add_argument("--with", dest="options", metavar="OPTION", action="append", default=[],
                         help="compile every kernel with this option, as in --with=-O0")
+    parser.add_argument("--sample", action="store_true", help="take only the first case of each file")
     options = parser.parse_args()
 
     if ptxas := find_ptxas():
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            checks = [pool.submit(check, options.heddle, ptxas, variant) for variant in list_variants(options.options)]
+            variants = list_variants(options.options, 1 if options.sample else None)
+            checks = [pool.submit(check, options.heddle, ptxas, variant) for variant in variants]
         outcomes = [outcome for finished in checks for outcome in finished.result()]
     else:
         outcomes = [Outcome("every kernel", Verdict.SKIPPED, "the CUDA toolkit's ptxas was not found")]
