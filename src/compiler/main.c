@@ -21,6 +21,8 @@ static const char *const llvm_options[] = {
     "-scalarize-load-store", /* the vectorizer wants the source's own vectors taken apart completely */
     "-nvptx-short-ptr",      /* shared addresses take one register, not two */
     "-unroll-partial-threshold=120", /* only PTX unrolls in part; this is about as far as nvcc goes */
+    /* LLVM probes a large frame with r11, and would move that prologue to where r11 is in use. */
+    "-enable-shrink-wrap=false",
 };
 
 static _Noreturn void die(const char *cause, const char *detail) {

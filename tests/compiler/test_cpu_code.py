@@ -142,4 +142,13 @@ class Passes(CodeCase):
             options = ["--emit", "asm", "--arch", "x86-64-v4", "--verify"]
             options += [option.replace(" ", "=") for option in {it.split("=")[0]: it for it in for_globals}.values()]
             with self.subTest(case=case.name):
-                self.check(self.start("compile", case, *options), 0)
+                result = self.start("compile", case, *options)
+                self.check(result, 0)
+                self.assert_frames_come_first(result.stdout.decode())
+
+    def assert_frames_come_first(self, assembly: str) -> None:
+        """A later prologue's stack probe can overwrite a register that is in use."""
+        for entry in re.findall(r"\.entry:\n(.*?)\.Lfunc_end", assembly, re.DOTALL):
+            start, push, _ = entry.partition("\tpushq\t")
+            if push:
+                self.assertNotRegex(start, r"\n\tj[a-z]+\t")
