@@ -8,6 +8,7 @@
 #error "<heddle/kernel.h> is for kernel files; code that the host shares includes <heddle/types.h>"
 #endif
 
+#include <heddle/bits.h>
 #include <heddle/intrinsics.h>
 #include <heddle/types.h>
 

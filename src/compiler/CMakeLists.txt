@@ -54,7 +54,7 @@ foreach(header IN LISTS device_headers)
   configure_file("${device}/include/${header}" "${resources}/include/${header}" COPYONLY)
 endforeach()
 list(TRANSFORM device_headers PREPEND "${device}/include/" OUTPUT_VARIABLE device_header_paths)
-foreach(header kernel.h types.h)
+foreach(header bits.h kernel.h random.h types.h)
   configure_file("${PROJECT_SOURCE_DIR}/include/heddle/${header}" "${resources}/include/heddle/${header}" COPYONLY)
 endforeach()
 
@@ -80,6 +80,7 @@ add_custom_command(OUTPUT "${resources}/cuda_library.bc"
           -mlink-bitcode-file cuda_math.bc
   DEPENDS "${device}/cuda/math.c" "${device}/cuda/collectives.c" ${device_header_paths}
           "${PROJECT_SOURCE_DIR}/include/heddle/kernel.h" "${PROJECT_SOURCE_DIR}/include/heddle/types.h"
+          "${PROJECT_SOURCE_DIR}/include/heddle/bits.h"
   BYPRODUCTS cuda_math.bc
   VERBATIM)
 
