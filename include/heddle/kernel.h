@@ -10,6 +10,7 @@
 
 #include <heddle/bits.h>
 #include <heddle/intrinsics.h>
+#include <heddle/scans.h>
 #include <heddle/types.h>
 
 /* ---- Marks ---- */
@@ -217,6 +218,36 @@ HD_INLINE_ uint32_t hd_shuffle_word_(uint32_t word, const int *mode_operand_widt
 #define hd_warp_sum(value) HD_SUM_(warp, value)
 #define hd_warp_min(value) HD_MIN_(warp, value)
 #define hd_warp_max(value) HD_MAX_(warp, value)
+
+/* ---- Scans, and reductions with an operator ---- */
+
+/* `operation(a, b)` is an associative function or macro, and `a` always comes from earlier threads. The
+ * optional last argument points to a variable that gets the reduction of all values. */
+#define hd_warp_reduce(value, operation) HD_REDUCE_WITH_(warp, value, operation)
+#define hd_warp_inclusive_scan(value, operation, ...) HD_INCLUSIVE_(warp, value, operation, __VA_ARGS__)
+#define hd_warp_exclusive_scan(value, operation, initial, ...)                                               \
+    HD_EXCLUSIVE_(warp, value, operation, initial, __VA_ARGS__)
+#define hd_warp_inclusive_sum(value, ...) HD_INCLUSIVE_(warp, HD_NUMBER_(value), HD_ADD_, __VA_ARGS__)
+#define hd_warp_inclusive_min(value, ...) HD_INCLUSIVE_(warp, HD_NUMBER_(value), HD_LESSER_, __VA_ARGS__)
+#define hd_warp_inclusive_max(value, ...) HD_INCLUSIVE_(warp, HD_NUMBER_(value), HD_GREATER_, __VA_ARGS__)
+#define hd_warp_exclusive_sum(value, ...) HD_EXCLUSIVE_(warp, HD_NUMBER_(value), HD_ADD_, 0, __VA_ARGS__)
+#define hd_warp_exclusive_min(value, ...)                                                                    \
+    HD_EXCLUSIVE_(warp, HD_NUMBER_(value), HD_LESSER_, HD_LARGEST_(hd_given_), __VA_ARGS__)
+#define hd_warp_exclusive_max(value, ...)                                                                    \
+    HD_EXCLUSIVE_(warp, HD_NUMBER_(value), HD_GREATER_, HD_LEAST_(hd_given_), __VA_ARGS__)
+
+#define hd_group_reduce(value, operation) HD_REDUCE_WITH_(group, value, operation)
+#define hd_group_inclusive_scan(value, operation, ...) HD_INCLUSIVE_(group, value, operation, __VA_ARGS__)
+#define hd_group_exclusive_scan(value, operation, initial, ...)                                              \
+    HD_EXCLUSIVE_(group, value, operation, initial, __VA_ARGS__)
+#define hd_group_inclusive_sum(value, ...) HD_INCLUSIVE_(group, HD_NUMBER_(value), HD_ADD_, __VA_ARGS__)
+#define hd_group_inclusive_min(value, ...) HD_INCLUSIVE_(group, HD_NUMBER_(value), HD_LESSER_, __VA_ARGS__)
+#define hd_group_inclusive_max(value, ...) HD_INCLUSIVE_(group, HD_NUMBER_(value), HD_GREATER_, __VA_ARGS__)
+#define hd_group_exclusive_sum(value, ...) HD_EXCLUSIVE_(group, HD_NUMBER_(value), HD_ADD_, 0, __VA_ARGS__)
+#define hd_group_exclusive_min(value, ...)                                                                   \
+    HD_EXCLUSIVE_(group, HD_NUMBER_(value), HD_LESSER_, HD_LARGEST_(hd_given_), __VA_ARGS__)
+#define hd_group_exclusive_max(value, ...)                                                                   \
+    HD_EXCLUSIVE_(group, HD_NUMBER_(value), HD_GREATER_, HD_LEAST_(hd_given_), __VA_ARGS__)
 
 /* ---- Atomics: relaxed, and each but the store returns the old value ---- */
 

@@ -30,6 +30,7 @@ enum {
     X(DYNAMIC_SIZE,    "__hd_shared_dynamic_size", TRAITS_GROUP_VALUE,             "hd_shared_dynamic_size()") \
     X(BARRIER,         "__hd_barrier",             TRAITS_GROUP_RESULT,            "hd_barrier()") \
     X(BARRIER_COUNT,   "__hd_barrier_count",       TRAITS_GROUP_RESULT,            "a voting barrier") \
+    X(BARRIER_WARPS,   "__hd_barrier_warps",       TRAITS_GROUP_RESULT,            "a group scan") \
     X(GROUP_BROADCAST, "__hd_group_broadcast",     TRAITS_GROUP_RESULT,            "hd_group_broadcast()") \
     X(GROUP_REDUCE,    "__hd_group_reduce",        TRAITS_GROUP_RESULT,            "a group reduction") \
     X(WARP_SIZE,       "__hd_warp_size",           TRAITS_GROUP_VALUE,             NULL) \

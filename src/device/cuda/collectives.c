@@ -81,6 +81,27 @@ uint64_t __hd_cuda_group_broadcast(uint64_t word, int thread, hd_attendance_ att
     return word;
 }
 
+uint32_t __hd_cuda_barrier_warps(hd_attendance_ attendance) {
+    const uint32_t all = UINT32_MAX >> (MOST_WARPS - warp_count());
+    if (attendance != HD_SOME_THREADS_) {
+        __hd_cuda_barrier(attendance);
+        return all;
+    }
+    const bool leads = hd_lane_id() == __builtin_ctz(__nvvm_vote_ballot_sync(ALL_LANES, true));
+    if (__hd_cuda_barrier_count(leads, attendance) == warp_count())
+        return all;
+    uint32_t *const present = (uint32_t *)__hd_partials;
+    if (leads)
+        *present = 0;
+    __hd_cuda_barrier(attendance);
+    if (leads)
+        hd_atomic_or(present, 1U << hd_warp_id());
+    __hd_cuda_barrier(attendance);
+    const uint32_t warps = *present;
+    __hd_cuda_barrier(attendance);
+    return warps;
+}
+
 #define INTEGER_OPERATIONS(suffix, T, Unsigned, largest)                                                     \
     static T combine_##suffix(hd_reduction_ operation, T a, T b) {                                           \
         const bool less = operation >= HD_REDUCE_UMIN_ ? (Unsigned)a < (Unsigned)b : a < b;                  \

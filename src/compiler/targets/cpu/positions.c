@@ -148,6 +148,10 @@ static LLVMValueRef lower(const lowering *l, LLVMValueRef call) {
         return shuffle(l, call);
     case INTRINSIC_BARRIER_COUNT:
         return group_reduce(l, LLVMGetOperand(call, 0), HD_REDUCE_SUM_);
+    case INTRINSIC_BARRIER_WARPS: {
+        LLVMValueRef warp = LLVMBuildUDiv(l->b, linear_id(l), int32(l, WARP_LANES), "");
+        return group_reduce(l, LLVMBuildShl(l->b, int32(l, 1), warp, ""), HD_REDUCE_OR_);
+    }
     case INTRINSIC_GROUP_BROADCAST: {
         LLVMValueRef sends = LLVMBuildICmp(l->b, LLVMIntEQ, linear_id(l), LLVMGetOperand(call, 1), "");
         LLVMValueRef word = LLVMBuildFreeze(l->b, LLVMGetOperand(call, 0), "");

@@ -161,6 +161,39 @@ static LLVMValueRef vote(compile_job *job, LLVMValueRef predicate) {
     return LLVMBuildZExt(job->builder, opencl_compare(job, LLVMIntNE, predicate, 0), job->i32, "");
 }
 
+/* A word with its lowest `count` bits set, for a count from 1 to 32. */
+static LLVMValueRef lowest_bits(compile_job *job, LLVMValueRef count) {
+    return LLVMBuildLShr(job->builder, ir_int(job->i32, -1),
+                         LLVMBuildSub(job->builder, ir_int(job->i32, 32), count, ""), "");
+}
+
+static LLVMValueRef ballot(const meeting *m, LLVMValueRef predicate) {
+    const meeting_room *room = m->room;
+    compile_job *job = room->job;
+    LLVMBuilderRef b = job->builder;
+    if (m->is_scheduled || predicate != ir_int(job->i32, 1))
+        return reduce(m, false, HD_REDUCE_OR_, LLVMBuildShl(b, vote(job, predicate), lane_of(room), ""));
+    /* Scans ask in this way which lanes are present, and here all are. */
+    if (LLVMIsNull(opencl_with(job, LLVMURem, room->threads, WARP_LANES)))
+        return ir_int(job->i32, -1);
+    LLVMValueRef rest =
+        LLVMBuildSub(b, room->threads, opencl_with(job, LLVMAnd, room->thread, -WARP_LANES), "");
+    return lowest_bits(job, opencl_call(job, "min", 0, job->i32, VALUES(rest, ir_int(job->i32, WARP_LANES))));
+}
+
+static LLVMValueRef barrier_warps(const meeting *m) {
+    const meeting_room *room = m->room;
+    compile_job *job = room->job;
+    if (m->is_scheduled) {
+        LLVMValueRef warp = opencl_with(job, LLVMUDiv, room->thread, WARP_LANES);
+        stop_here(m, false, LLVMBuildShl(job->builder, ir_int(job->i32, 1), warp, ""));
+        return fold(m, false, HD_REDUCE_OR_, job->i32, NULL);
+    }
+    stop_here(m, false, NULL);
+    LLVMValueRef rounded_up = opencl_with(job, LLVMAdd, room->threads, WARP_LANES - 1);
+    return lowest_bits(job, opencl_with(job, LLVMUDiv, rounded_up, WARP_LANES));
+}
+
 /* NULL for a plain barrier. */
 static LLVMValueRef lower_meeting(const meeting *m) {
     compile_job *job = m->room->job;
@@ -174,9 +207,9 @@ static LLVMValueRef lower_meeting(const meeting *m) {
         return reduce(m, id == INTRINSIC_GROUP_REDUCE,
                       intrinsic_constant(job, m->call, 1, HD_REDUCE_XOR_ + 1), value);
     case INTRINSIC_BALLOT:
-        value = vote(job, value);
-        value = reduce(m, false, HD_REDUCE_OR_, LLVMBuildShl(job->builder, value, lane_of(m->room), ""));
-        return LLVMBuildZExt(job->builder, value, job->i64, "");
+        return LLVMBuildZExt(job->builder, ballot(m, value), job->i64, "");
+    case INTRINSIC_BARRIER_WARPS:
+        return barrier_warps(m);
     case INTRINSIC_GROUP_BROADCAST:
         stop_here(m, false, value);
         return word_of_any(m->room, LLVMGetOperand(m->call, 1), job->i64);

@@ -47,6 +47,8 @@ static const char *library_name(compile_job *job, LLVMValueRef call) {
         return "barrier";
     case INTRINSIC_BARRIER_COUNT:
         return "barrier_count";
+    case INTRINSIC_BARRIER_WARPS:
+        return "barrier_warps";
     case INTRINSIC_GROUP_BROADCAST:
         return "group_broadcast";
     case INTRINSIC_GROUP_REDUCE:
@@ -67,6 +69,12 @@ static const char *library_name(compile_job *job, LLVMValueRef call) {
 static void call_library(compile_job *job, LLVMValueRef call, const char *name, bool together) {
     const uint32_t *group = ((const ptx_state *)job->target)->group;
     const bool full_warps = group[0] > 0 && group[0] * group[1] * group[2] % WARP_LANES == 0;
+    /* Scans ask in this way which lanes are present. */
+    if (together && full_warps && intrinsic_of(call) == INTRINSIC_BALLOT &&
+        LLVMGetOperand(call, 0) == ir_int(job->i32, 1)) {
+        ir_replace(call, ir_int(job->i64, UINT32_MAX));
+        return;
+    }
     const unsigned count = LLVMGetNumArgOperands(call);
     LLVMValueRef *arguments = NEW(job, LLVMValueRef, count + 1);
     for (unsigned i = 0; i < count; i++)

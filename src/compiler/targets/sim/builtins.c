@@ -136,6 +136,7 @@ static LLVMValueRef lower_intrinsic(sim_function *f, LLVMValueRef call) {
     case INTRINSIC_TARGET_KIND:
         return ir_int(job->i32, HD_TARGET_SIM);
     case INTRINSIC_TARGET_VERSION:
+    case INTRINSIC_BARRIER_WARPS: /* only in code for the other targets */
         return ir_int(job->i32, 0);
     default:
         return call;

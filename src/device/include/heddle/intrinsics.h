@@ -29,6 +29,8 @@ size_t __hd_shared_dynamic_size(void);
 
 void __hd_barrier(void);
 int __hd_barrier_count(int predicate);
+/* A barrier that gives a bit for each warp which has come to it. Not for the simulator. */
+uint32_t __hd_barrier_warps(void);
 uint64_t __hd_group_broadcast(uint64_t word, int thread);
 int32_t __hd_group_reduce_i32(int32_t value, hd_reduction_ operation);
 int64_t __hd_group_reduce_i64(int64_t value, hd_reduction_ operation);
