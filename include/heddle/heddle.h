@@ -52,6 +52,8 @@ HD_API const char *hd_status_name(hd_status status);
 
 /* The message of this thread's last failure, or "". It stays valid until this thread's next failure. */
 HD_API const char *hd_last_error(void);
+/* Copies a message there, so that a library on top of Heddle can fail as Heddle does. NULL stands for "". */
+HD_API void hd_set_last_error(const char *message);
 
 /* ---- Objects ---- */
 
@@ -185,7 +187,8 @@ typedef enum hd_clear_scope {
 } hd_clear_scope;
 
 /* Other threads may launch meanwhile. Kernels stay usable, and get their code again when they need it; queued
- * work keeps what it runs. They block as hd_release does. HD_ERR_SYSTEM if an entry cannot be removed. */
+ * work keeps what it runs. They block as hd_release does. HD_ERR_SYSTEM if an entry cannot be removed. The
+ * second also frees the scratch memory that the device's streams keep. */
 HD_API hd_status hd_context_clear_cache(hd_context *context, hd_clear_scope scope);
 HD_API hd_status hd_device_clear_cache(hd_device *device, hd_clear_scope scope);
 
@@ -324,6 +327,12 @@ HD_API hd_status hd_alloc_page_locked(hd_device *device, hd_type type, hd_dim si
  * HD_ERR_UNSUPPORTED unless the device has_managed_memory. */
 HD_API hd_status hd_alloc_managed(hd_device *device, hd_type type, hd_dim size, hd_view *view);
 
+/* Like hd_alloc, but for work on this stream alone, and cheap to repeat: once the buffer is released, the
+ * stream keeps its memory for the next call, which need not wait for the work that still uses it. The buffer
+ * may be larger than the view. A stream keeps one, the largest, until the stream is released, the device's
+ * cache is cleared, or an allocation lacks memory. */
+HD_API hd_status hd_alloc_scratch(hd_stream *stream, hd_type type, hd_dim size, hd_view *view);
+
 /* Where the host finds element (0, 0, 0), for as long as the buffer lives. The caller waits for the work that
  * uses it. HD_ERR_UNSUPPORTED for memory that only the device reaches. */
 HD_API hd_status hd_view_host_pointer(hd_view view, void **pointer);
@@ -365,6 +374,9 @@ static inline hd_status hd_import(hd_device *device, const hd_import_desc *desc,
     return hd_import_sized(device, desc, sizeof *desc, view);
 }
 
+/* Whether it was imported so. False for NULL. */
+HD_API bool hd_buffer_is_read_only(const hd_buffer *buffer);
+
 /* Each of these five gives a view of the same buffer. A wrong call gives an invalid view, which keeps its
  * `.buffer`, and which every later call refuses with the original reason. Axis 0 is x. */
 
@@ -386,6 +398,8 @@ HD_API int64_t hd_view_count(hd_view view);
 HD_API size_t hd_view_bytes(hd_view view);
 /* Whether it is valid and its elements follow each other in memory with no gap, x running fastest. */
 HD_API bool hd_view_is_dense(hd_view view);
+/* Says whether any element of one shares a byte with any of the other, even through two buffers. */
+HD_API hd_status hd_views_overlap(hd_view first, hd_view second, bool *overlap);
 
 /* ---- Streams and events ---- */
 
@@ -642,6 +656,17 @@ HD_API hd_status hd_kernel_load(hd_device *device, hd_program *program, const ch
  * for the program's first `count`. If any fails, it gives the first one's error and no kernel. */
 HD_API hd_status hd_kernel_load_many(hd_device *device, hd_program *program, const char *const *names,
                                      size_t count, hd_kernel **kernels);
+
+/* For libraries, which have nowhere to keep a kernel. The first call with this `key` and `name` makes the
+ * program and loads the kernel, and blocks and fails as those calls do. The device keeps both, and later
+ * calls do not read the descriptor. Start a key with the library's name. The kernel is borrowed from the
+ * device. */
+HD_API hd_status hd_kernel_load_once_sized(hd_device *device, const char *key, const hd_program_desc *desc,
+                                           size_t desc_size, const char *name, hd_kernel **kernel);
+static inline hd_status hd_kernel_load_once(hd_device *device, const char *key, const hd_program_desc *desc,
+                                            const char *name, hd_kernel **kernel) {
+    return hd_kernel_load_once_sized(device, key, desc, sizeof *desc, name, kernel);
+}
 
 /* Checks the grid and the arguments, copies them, and queues the launch. A launch unlike the earlier ones
  * may block its caller, and only its caller, to compile a variant, and can give HD_ERR_COMPILE. */

@@ -1,8 +1,8 @@
 add_library(heddle SHARED
   abi.c arguments.c blob.c buffer.c bundled.c caches.c compile.c compiler.c context.c cuda.c device.c disk_cache.c
-  emit.c emit_bundle.c emit_text.c event.c flaw.c grid.c intrinsics.c kernel.c ledger.c listing.c log.c object.c opencl.c
-  options.c
-  overlap.c parallel.c program.c ref.c route.c scalar.c selector.c stream.c transfer.c type.c variants.c view.c)
+  emit.c emit_bundle.c emit_text.c event.c flaw.c grid.c intrinsics.c kept.c kernel.c ledger.c listing.c log.c object.c
+  opencl.c options.c overlap.c parallel.c program.c ref.c route.c scalar.c selector.c stream.c transfer.c
+  type.c variants.c view.c)
 add_library(heddle::heddle ALIAS heddle)
 target_include_directories(heddle PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_libraries(heddle PRIVATE heddle-driver heddle-strict)

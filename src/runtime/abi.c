@@ -11,29 +11,22 @@ _Static_assert(sizeof(hd_view) == 96 && sizeof(hd_grid) == 64 && sizeof(hd_arg) 
                    sizeof(hd_type) == 16,
                "structs that are passed by value never change");
 
-#define ENDS_WITH(type, field)                                                                               \
-    _Static_assert(offsetof(type, field) + sizeof(((type *)0)->field) == sizeof(type),                       \
-                   #type " has tail padding, which a later field could not tell from a value")
-
-ENDS_WITH(hd_context_desc, reserved);
-ENDS_WITH(hd_device_info, approximates_division);
-ENDS_WITH(hd_import_desc, user_data);
-ENDS_WITH(hd_stream_desc, reserved);
-ENDS_WITH(hd_program_desc, global_count);
-ENDS_WITH(hd_global_info, size);
-ENDS_WITH(hd_program_info, drop_global_writes);
-ENDS_WITH(hd_cache_info, compiler_runs);
-ENDS_WITH(hd_kernel_info, argument_bytes);
-ENDS_WITH(hd_parameter_info, ref_count);
-ENDS_WITH(hd_emit_desc, reserved);
-ENDS_WITH(hd_kernel_usage, occupancy);
-ENDS_WITH(hd_cuda_external_desc, read_only);
-
-#define TEXT(token) #token
-#define VERSION(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
+HD_ENDS_WITH(hd_context_desc, reserved);
+HD_ENDS_WITH(hd_device_info, approximates_division);
+HD_ENDS_WITH(hd_import_desc, user_data);
+HD_ENDS_WITH(hd_stream_desc, reserved);
+HD_ENDS_WITH(hd_program_desc, global_count);
+HD_ENDS_WITH(hd_global_info, size);
+HD_ENDS_WITH(hd_program_info, drop_global_writes);
+HD_ENDS_WITH(hd_cache_info, compiler_runs);
+HD_ENDS_WITH(hd_kernel_info, argument_bytes);
+HD_ENDS_WITH(hd_parameter_info, ref_count);
+HD_ENDS_WITH(hd_emit_desc, reserved);
+HD_ENDS_WITH(hd_kernel_usage, occupancy);
+HD_ENDS_WITH(hd_cuda_external_desc, read_only);
 
 const char *hd_version(void) {
-    return VERSION(HD_VERSION_MAJOR, HD_VERSION_MINOR, HD_VERSION_PATCH);
+    return HD_VERSION_TEXT;
 }
 
 const char *hd_status_name(hd_status status) {
@@ -59,24 +52,8 @@ const char *hd_last_error(void) {
     return hd_error_text();
 }
 
-hd_status hd_read_desc(void *own, size_t own_size, const void *given, size_t given_size) {
-    memset(own, 0, own_size);
-    if (!given)
-        return HD_OK;
-    if (given_size % sizeof(uint32_t) != 0)
-        return HD_FAIL(HD_ERR_ARGUMENT, "no version of the descriptor has a size of %zu bytes", given_size);
-    for (size_t i = own_size; i < given_size; i++)
-        if (((const uint8_t *)given)[i] != 0)
-            return HD_FAIL(HD_ERR_UNSUPPORTED,
-                           "the descriptor sets a field at byte %zu, which is newer than this library (%s)",
-                           i, hd_version());
-    memcpy(own, given, own_size < given_size ? own_size : given_size);
-    return HD_OK;
-}
-
-hd_status hd_require_zero(uint64_t reserved, const char *owner) {
-    return reserved == 0 ? HD_OK
-                         : HD_FAIL(HD_ERR_ARGUMENT, "the reserved field of the %s is not zero", owner);
+void hd_set_last_error(const char *message) {
+    hd_error_set("%s", message ? message : "");
 }
 
 hd_status hd_clear_info(void *wanted, size_t wanted_size) {

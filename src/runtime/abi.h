@@ -2,12 +2,7 @@
 #ifndef HD_RUNTIME_ABI_H
 #define HD_RUNTIME_ABI_H
 
-#include <heddle/heddle.h>
-
-/* Copies the caller's descriptor, which may be NULL, into this version's. Fields that the caller lacks are
- * zero. Fields that this version lacks must be. */
-hd_status hd_read_desc(void *own, size_t own_size, const void *given, size_t given_size);
-hd_status hd_require_zero(uint64_t reserved, const char *owner);
+#include "base/desc.h"
 
 /* Zeroes the caller's info struct, or fails if it is NULL. */
 hd_status hd_clear_info(void *wanted, size_t wanted_size);

@@ -5,12 +5,43 @@
 #include "runtime/view.h"
 
 /* Work that is complete holds the buffer until someone looks. */
-static void abandon_buffer(hd_object *object) {
-    hd_buffer *buffer = (hd_buffer *)object;
-    buffer->is_lingering = atomic_load(&object->holds) > 1;
+static void linger(hd_buffer *buffer) {
+    buffer->is_lingering = atomic_load(&buffer->object.holds) > 1;
     if (buffer->is_lingering) {
         atomic_fetch_add(&buffer->device->lingering, 1);
         hd_sweep_streams(buffer->device);
+    }
+}
+
+/* Takes over a hold. */
+static void discard_spare(hd_buffer *spare) {
+    if (spare) {
+        linger(spare);
+        hd_drop(&spare->object);
+    }
+}
+
+void hd_drop_spare(hd_stream *stream) {
+    discard_spare(atomic_exchange(&stream->spare, NULL));
+}
+
+/* Only the thread that has taken a spare from its stream may look at it. */
+static void keep_as_spare(hd_buffer *buffer, hd_stream *stream) {
+    hd_hold(&buffer->object);
+    hd_buffer *other = atomic_exchange(&stream->spare, NULL);
+    const bool is_larger = !other || buffer->memory.size >= other->memory.size;
+    discard_spare(atomic_exchange(&stream->spare, is_larger ? buffer : other));
+    discard_spare(is_larger ? other : buffer);
+}
+
+static void abandon_buffer(hd_object *object) {
+    hd_buffer *buffer = (hd_buffer *)object;
+    hd_stream *stream = buffer->scratch_of;
+    if (stream) {
+        keep_as_spare(buffer, stream);
+        hd_release(stream);
+    } else {
+        linger(buffer);
     }
 }
 
@@ -47,10 +78,13 @@ static hd_buffer *create_buffer(hd_device *device) {
 
 static hd_status allocate_memory(hd_device *device, hd_memory_kind kind, uint64_t bytes, hd_memory *memory) {
     const hd_status status = device->driver->allocate(device->handle, kind, bytes, memory);
+    if (status != HD_ERR_MEMORY)
+        return status;
+    const bool had_spares = hd_drop_spares(device);
     /* A program can run far ahead of a GPU, and so hold much memory that it has released. */
-    if (status == HD_ERR_MEMORY && device->info.is_gpu && hd_reclaim_lingering(device))
-        return device->driver->allocate(device->handle, kind, bytes, memory);
-    return status;
+    const bool had_lingering = (had_spares || device->info.is_gpu) && hd_reclaim_lingering(device);
+    return had_spares || had_lingering ? device->driver->allocate(device->handle, kind, bytes, memory)
+                                       : status;
 }
 
 static bool pad_rows(hd_view *view, int64_t alignment) {
@@ -99,6 +133,25 @@ hd_status hd_alloc_page_locked(hd_device *device, hd_type type, hd_dim size, hd_
 
 hd_status hd_alloc_managed(hd_device *device, hd_type type, hd_dim size, hd_view *view) {
     return allocate(device, HD_MEMORY_MANAGED, DENSE, type, size, view);
+}
+
+hd_status hd_alloc_scratch(hd_stream *stream, hd_type type, hd_dim size, hd_view *view) {
+    HD_CLEAR_RESULT(view, (hd_view){0});
+    HD_TRY(hd_require(stream, &hd_stream_class));
+    hd_view whole;
+    HD_TRY(begin_view(type, size, &whole));
+    hd_buffer *spare = atomic_exchange(&stream->spare, NULL);
+    if (spare && spare->memory.size >= (uint64_t)(whole.stride.z * size.z)) {
+        /* The stream's hold becomes that of the references. */
+        hd_retain(stream->device);
+        whole.buffer = hd_retain(spare);
+    } else {
+        discard_spare(spare);
+        HD_TRY(hd_alloc(stream->device, type, size, &whole));
+    }
+    whole.buffer->scratch_of = hd_retain(stream);
+    *view = whole;
+    return HD_OK;
 }
 
 hd_status hd_begin_import(hd_device *device, const hd_import_desc *desc, hd_view *whole, hd_extent *extent) {
@@ -164,6 +217,10 @@ hd_status hd_wrap(hd_device *device, void *pointer, hd_type type, hd_dim size, h
 
 hd_device *hd_buffer_device(hd_buffer *buffer) {
     return hd_is_a(buffer, &hd_buffer_class) ? buffer->device : NULL;
+}
+
+bool hd_buffer_is_read_only(const hd_buffer *buffer) {
+    return hd_is_a(buffer, &hd_buffer_class) && buffer->is_read_only;
 }
 
 hd_status hd_view_host_pointer(hd_view view, void **pointer) {

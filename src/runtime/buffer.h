@@ -12,9 +12,13 @@ struct hd_buffer {
     bool has_memory, is_read_only, is_lingering;
     void (*release)(void *user_data);
     void *user_data;
+    hd_stream *scratch_of; /* a reference, while a caller has the buffer */
 };
 
 extern const hd_class hd_buffer_class;
+
+/* Lets go of the scratch buffer that the stream keeps, if there is one. */
+void hd_drop_spare(hd_stream *stream);
 
 /* Memory from elsewhere becomes a buffer in two steps, between which the caller sets its `memory`. The first
  * checks the layout, in which all-zero strides mean dense, and makes the buffer. The second takes the status

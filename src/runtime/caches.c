@@ -1,5 +1,6 @@
 /* The public calls on the variants in memory and the entries on disk. */
 #include "runtime/abi.h"
+#include "runtime/stream.h"
 #include "runtime/variants.h"
 
 /* `device` may be NULL. The disk comes first, so that a launch meanwhile does not bring an old entry back. */
@@ -21,7 +22,9 @@ hd_status hd_context_clear_cache(hd_context *context, hd_clear_scope scope) {
 
 hd_status hd_device_clear_cache(hd_device *device, hd_clear_scope scope) {
     HD_TRY(hd_require(device, &hd_device_class));
-    return clear(hd_device_context(device), device, scope);
+    HD_TRY(clear(hd_device_context(device), device, scope));
+    hd_drop_spares(device);
+    return HD_OK;
 }
 
 hd_status hd_context_get_cache_info_sized(hd_context *context, hd_cache_info *info, size_t info_size) {

@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 
 #include "runtime/abi.h"
+#include "runtime/kept.h"
 #include "runtime/listing.h"
 #include "runtime/stream.h"
 
@@ -134,6 +135,7 @@ static hd_status choose_and_open(hd_device *device, const hd_selector *selector)
 /* ---- Open devices ---- */
 
 static void abandon_device(hd_object *object) {
+    hd_drop_kept_kernels((hd_device *)object);
     hd_finish_streams((hd_device *)object);
 }
 

@@ -20,6 +20,8 @@ struct hd_device {
     /* How many abandoned buffers and streams only wait for queued work. While there are any, calls that can
      * afford it look through the streams. */
     atomic_size_t lingering;
+
+    struct hd_kept_kernel *_Atomic kept_kernels; /* only ever grows */
 };
 
 extern const hd_class hd_device_class;

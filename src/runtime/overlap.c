@@ -7,7 +7,7 @@
 #include "runtime/overlap.h"
 
 #include "base/error.h"
-#include "runtime/view.h"
+#include "runtime/buffer.h"
 
 #include <limits.h>
 
@@ -19,6 +19,7 @@ __extension__ typedef __int128 wide;
 typedef struct side {
     const void *space;
     wide begin, end;
+    uint32_t element_bytes;
     int64_t sizes[3], strides[3]; /* the strides are not negative */
 } side;
 
@@ -33,14 +34,15 @@ static wide origin_of(hd_region region) {
     return (wide)(region.memory ? region.memory->address : 0) + region.offset;
 }
 
-static side side_of(const hd_transfer *transfer, hd_region region) {
+static side side_of(hd_region region, hd_dim extents, uint32_t element_bytes) {
     hd_extent extent;
-    hd_measure(0, transfer->size, region.stride, transfer->element_bytes, &extent);
+    hd_measure(0, extents, region.stride, element_bytes, &extent);
     side result = {.space = region.memory ? region.memory->space : NULL,
                    .begin = origin_of(region) + extent.begin,
-                   .end = origin_of(region) + extent.end};
+                   .end = origin_of(region) + extent.end,
+                   .element_bytes = element_bytes};
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t size = hd_dim_at(transfer->size, axis), stride = hd_dim_at(region.stride, axis);
+        const int64_t size = hd_dim_at(extents, axis), stride = hd_dim_at(region.stride, axis);
         result.sizes[axis] = stride == 0 ? 1 : size;
         result.strides[axis] = size == 1 ? 0 : labs(stride);
     }
@@ -124,44 +126,62 @@ static bool visit_element(const bitmap *map, wide begin, wide end, bool marks) {
     return false;
 }
 
-static bool visit_side(const bitmap *map, const side *from, uint32_t element_bytes, bool marks) {
+static bool visit_side(const bitmap *map, const side *from, bool marks) {
     for (int64_t z = 0; z < from->sizes[2]; z++) {
         for (int64_t y = 0; y < from->sizes[1]; y++) {
             wide at = from->begin + (wide)z * from->strides[2] + (wide)y * from->strides[1];
             for (int64_t x = 0; x < from->sizes[0]; x++, at += from->strides[0])
-                if (visit_element(map, at, at + element_bytes, marks))
+                if (visit_element(map, at, at + from->element_bytes, marks))
                     return true;
         }
     }
     return false;
 }
 
-static hd_status compare_bytes(const side *a, const side *b, uint32_t element_bytes, bool *overlaps) {
+static hd_status compare_bytes(const side *a, const side *b, bool *overlaps) {
     bitmap map = {.begin = a->begin > b->begin ? a->begin : b->begin,
                   .end = a->end < b->end ? a->end : b->end};
     map.bits = calloc((size_t)(map.end - map.begin) / CHAR_BIT + 1, 1);
     if (!map.bits)
         return HD_FAIL_MEMORY("checking that the views share no byte");
-    visit_side(&map, a, element_bytes, true);
-    *overlaps = visit_side(&map, b, element_bytes, false);
+    visit_side(&map, a, true);
+    *overlaps = visit_side(&map, b, false);
     free(map.bits);
     return HD_OK;
 }
 
-hd_status hd_find_overlap(const hd_transfer *transfer, bool *overlaps) {
-    const side a = side_of(transfer, transfer->to), b = side_of(transfer, transfer->from);
+static hd_status compare(side a, side b, bool *overlaps) {
     *overlaps = false;
     if (a.space != b.space || a.end <= b.begin || b.end <= a.begin)
         return HD_OK;
 
     term terms[MAX_TERMS];
     const int count = merge_terms(terms, add_terms(terms, add_terms(terms, 0, &a), &b));
-    const wide high = b.end - 1 - a.begin, low = high - 2 * ((wide)transfer->element_bytes - 1);
+    const wide high = b.end - 1 - a.begin, low = high - (a.element_bytes - 1) - (b.element_bytes - 1);
     const verdict found = search(terms, count, low, high, &(int){SEARCH_STEPS});
     if (found == UNDECIDED)
-        return compare_bytes(&a, &b, transfer->element_bytes, overlaps);
+        return compare_bytes(&a, &b, overlaps);
     *overlaps = found == SHARED;
     return HD_OK;
+}
+
+hd_status hd_find_overlap(const hd_transfer *transfer, bool *overlaps) {
+    return compare(side_of(transfer->to, transfer->size, transfer->element_bytes),
+                   side_of(transfer->from, transfer->size, transfer->element_bytes), overlaps);
+}
+
+static side side_of_view(const hd_view *view) {
+    return side_of((hd_region){&view->buffer->memory, view->offset, view->stride}, view->size,
+                   view->type.size);
+}
+
+hd_status hd_views_overlap(hd_view first, hd_view second, bool *overlap) {
+    HD_CLEAR_RESULT(overlap, false);
+    HD_TRY(hd_view_check(first));
+    HD_TRY(hd_view_check(second));
+    if (hd_dim_has_zero(first.size) || hd_dim_has_zero(second.size))
+        return HD_OK;
+    return compare(side_of_view(&first), side_of_view(&second), overlap);
 }
 
 bool hd_is_identity(const hd_transfer *transfer) {

@@ -1,4 +1,4 @@
-/* Whether the two sides of a copy share a byte, exactly. */
+/* Whether two views, or the two sides of a copy, share a byte, exactly. */
 #ifndef HD_RUNTIME_OVERLAP_H
 #define HD_RUNTIME_OVERLAP_H
 

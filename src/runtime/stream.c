@@ -1,6 +1,7 @@
 #include "runtime/stream.h"
 
 #include "runtime/abi.h"
+#include "runtime/buffer.h"
 
 /* ---- Freeing what work held ---- */
 
@@ -71,7 +72,19 @@ bool hd_reclaim_lingering(hd_device *device) {
     return true;
 }
 
+bool hd_drop_spares(hd_device *device) {
+    bool had_any = false;
+    for (hd_stream *stream = hold_next(device, NULL), *next; stream; stream = next) {
+        had_any |= atomic_load(&stream->spare) != NULL;
+        hd_drop_spare(stream);
+        next = hold_next(device, stream);
+        hd_drop(&stream->object);
+    }
+    return had_any;
+}
+
 void hd_finish_streams(hd_device *device) {
+    hd_drop_spares(device);
     if (device->default_stream)
         drain(device->default_stream);
     visit_streams(device, finish);
@@ -83,6 +96,7 @@ static void abandon_stream(hd_object *object) {
     hd_stream *stream = (hd_stream *)object;
     if (!stream->queue)
         return;
+    hd_drop_spare(stream);
     if (stream->is_borrowed)
         wait_quietly(stream);
     hd_hold(object);

@@ -12,9 +12,10 @@ struct hd_stream {
     hd_mutex submit_lock;
     _Atomic hd_ticket submitted;
     hd_ledger ledger;
-    atomic_bool is_draining; /* abandoned, and held until its work is complete */
-    bool is_borrowed;        /* the user may destroy its native handle as soon as it is abandoned */
-    hd_stream *next, **link; /* in the device's list */
+    atomic_bool is_draining;  /* abandoned, and held until its work is complete */
+    bool is_borrowed;         /* the user may destroy its native handle as soon as it is abandoned */
+    hd_buffer *_Atomic spare; /* held for the next hd_alloc_scratch */
+    hd_stream *next, **link;  /* in the device's list */
 };
 
 extern const hd_class hd_stream_class;
@@ -37,6 +38,9 @@ void hd_sweep_streams(hd_device *device);
 
 /* Waits for all work on the device, if that would free anything. Returns whether it did. */
 bool hd_reclaim_lingering(hd_device *device);
+
+/* Lets go of the scratch buffers that its streams keep. Returns whether there were any. */
+bool hd_drop_spares(hd_device *device);
 
 /* A stream is made in two steps, between which the caller opens its queue. The first gives NULL when memory
  * runs out. The second takes the status of that opening, and returns it. */
