@@ -1,4 +1,4 @@
-/* The smallest host program. Run it in the folder that holds saxpy.c. */
+/* The smallest host program: y += a * x. Run it in the folder that holds saxpy.c. */
 #include <heddle/heddle.h>
 
 #include <stdio.h>
@@ -11,6 +11,7 @@ int main(void) {
     hd_kernel *saxpy;
     hd_view x, y;
 
+    /* NULL asks for the device that $HEDDLE_DEVICE names, or else the best. HD_CHECK exits on an error. */
     HD_CHECK(hd_context_create(NULL, &context));
     HD_CHECK(hd_device_open(context, NULL, &device));
     HD_CHECK(hd_program_create(context, &(hd_program_desc){.path = "saxpy.c"}, &program));
@@ -18,6 +19,7 @@ int main(void) {
     HD_CHECK(hd_alloc(device, HD_TYPE(float), HD_DIM(3), &x));
     HD_CHECK(hd_alloc(device, HD_TYPE(float), HD_DIM(3), &y));
 
+    /* A stream runs its work in order, so the download waits for the three threads of the launch. */
     hd_stream *stream = hd_device_stream(device);
     HD_CHECK(hd_upload(stream, x, xs, sizeof xs));
     HD_CHECK(hd_upload(stream, y, ys, sizeof ys));
@@ -26,4 +28,5 @@ int main(void) {
     printf("%g %g %g\n", ys[0], ys[1], ys[2]);
 
     HD_RELEASE(x.buffer, y.buffer, saxpy, program, device, context);
+    return ys[0] == 6 && ys[1] == 9 && ys[2] == 12 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

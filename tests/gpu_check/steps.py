@@ -150,7 +150,7 @@ def run_generated_kernels(check: Check) -> list[Outcome]:
 
 
 def run_example(check: Check, is_rehearsal: bool) -> list[Outcome]:
-    program = Program("examples/cublas", [f"{check.build}/bin/heddle-example-cublas"], ROOT / "examples")
+    program = Program("examples/cublas", [f"{check.build}/bin/heddle-example-cublas"])
     if not Path(program.command[0]).exists():
         return skip(program.name, "the CUDA toolkit's cuBLAS was not found")
     if is_rehearsal:

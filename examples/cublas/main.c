@@ -1,12 +1,10 @@
-/* cuBLAS between two Heddle kernels, on one stream and with no wait between them. Run it in the folder that
- * holds cublas.c. */
+/* cuBLAS between two Heddle kernels, on one stream and with no wait between them. */
+#include "../example.h"
+
 #include <heddle/cuda.h>
 
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
-
-#include <stdio.h>
-#include <stdlib.h>
 
 enum { N = 64 };
 
@@ -61,7 +59,7 @@ int main(void) {
 
     HD_CHECK(hd_context_create(NULL, &context));
     HD_CHECK(hd_device_open(context, "cuda", &device));
-    HD_CHECK(hd_program_create(context, &(hd_program_desc){.path = "cublas.c"}, &program));
+    HD_CHECK(hd_program_create(context, &(hd_program_desc){.path = KERNEL_FILE}, &program));
     HD_CHECK(hd_kernel_load(device, program, "make_factors", &make_factors));
     HD_CHECK(hd_kernel_load(device, program, "clamp_below", &clamp_below));
     HD_CHECK(hd_alloc(device, HD_TYPE(float), HD_DIM(N, N), &a));

@@ -1,4 +1,4 @@
-// The kernels that cublas_host.c runs before and after a matrix product. Matrices are stored by columns.
+// The kernels that main.c runs before and after a matrix product. Matrices are stored by columns.
 #include <heddle/kernel.h>
 
 // a gets row - column, and b ones on and above its diagonal, so that a x b holds a's running sums by row.

@@ -1,9 +1,10 @@
-/* Custom intrinsics: a function with its own code for one target, and a replaced built-in. Run it in the
- * folder that holds intrinsics.c. */
+/* Custom intrinsics: a function with its own code for one target, and a replaced built-in. */
+#include "../example.h"
+
 #include <heddle/heddle.h>
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <math.h>
 
 static const hd_intrinsic_desc implementations[] = {
     /* The fallback, for every target that has nothing better. */
@@ -42,7 +43,7 @@ int main(void) {
     for (size_t i = 0; i < sizeof implementations / sizeof *implementations; i++)
         HD_CHECK(hd_context_add_intrinsic(context, &implementations[i]));
     HD_CHECK(hd_device_open(context, NULL, &device));
-    HD_CHECK(hd_program_create(context, &(hd_program_desc){.path = "intrinsics.c"}, &program));
+    HD_CHECK(hd_program_create(context, &(hd_program_desc){.path = KERNEL_FILE}, &program));
     HD_CHECK(hd_kernel_load(device, program, "digest", &digest));
     HD_CHECK(hd_alloc(device, HD_TYPE(uint32_t), HD_DIM(1), &checksum));
     HD_CHECK(hd_alloc(device, HD_TYPE(float), HD_DIM(1), &growth));
@@ -58,4 +59,5 @@ int main(void) {
     printf("CRC-32C %08" PRIx32 ", e^9 %.1f\n", crc, power);
 
     HD_RELEASE(checksum.buffer, growth.buffer, text.buffer, digest, program, device, context);
+    return verdict(crc == 0xe3069283 && fabs(power / exp(LENGTH) - 1) < 1e-5);
 }

@@ -1,4 +1,4 @@
-/* The kernel of intrinsics_host.c, which supplies crc32c and replaces expf. */
+/* The kernel of main.c, which supplies crc32c and replaces expf. */
 #include <heddle/kernel.h>
 #include <math.h>
 
