@@ -32,6 +32,8 @@ heddle_examples_test(sample opencl test_programs.Small.test_bundle)
 heddle_examples_test(programs opencl SLOW test_programs.Small)
 heddle_examples_test(defaults cpu SLOW test_programs.Defaults)
 
+heddle_examples_test(pages cpu test_pages)
+
 heddle_examples_test(heat cpu test_heat.Ranks test_heat.Usage)
 heddle_examples_test(heat cuda test_heat.Devices)
 

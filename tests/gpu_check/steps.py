@@ -149,7 +149,17 @@ def run_generated_kernels(check: Check) -> list[Outcome]:
     return check.run_tests([Program(name, command)], check.share_of_time(1 / 4))
 
 
-def run_example(check: Check, is_rehearsal: bool) -> list[Outcome]:
+def run_examples(check: Check) -> list[Outcome]:
+    """Each checks its own result. The sizes are small enough for the test driver."""
+    commands = ["matmul 19 37 21", "transformer 40", "two_devices 1001", "bundle", "intrinsics"]
+    programs = [
+        Program(f"examples/{name}", [f"{check.build}/bin/heddle-example-{name}", *sizes])
+        for name, *sizes in map(str.split, commands)
+    ]
+    return check.run_tests(programs, check.share_of_time(1 / 4))
+
+
+def run_cublas_example(check: Check, is_rehearsal: bool) -> list[Outcome]:
     program = Program("examples/cublas", [f"{check.build}/bin/heddle-example-cublas"])
     if not Path(program.command[0]).exists():
         return skip(program.name, "the CUDA toolkit's cuBLAS was not found")
@@ -188,7 +198,8 @@ def main() -> int:
     outcomes += run_conformance(check)
     outcomes += run_library_tests(check, options.skip_library_tests)
     outcomes += run_generated_kernels(check)
-    outcomes += run_example(check, options.rehearse)
+    outcomes += run_examples(check)
+    outcomes += run_cublas_example(check, options.rehearse)
     print()
     outcomes += run_shown(check, Program("the benchmark", [f"{build}/bin/heddle-bench", "--device", "cuda"]))
     print(f"\n{tap.total(outcomes)}" + (" with the test driver, and no card" if options.rehearse else ""))
