@@ -38,6 +38,11 @@ class Text(Case):
         self.assertEqual(text[text.index("for (;;)"):].count("barrier("), 1, text)
         self.assertIn("= hd_opaque(", text)
 
+    def test_no_block_has_variables_where_a_goto_could_pass_a_barrier(self):
+        text = self.text("if (in[id] < 0) return; out[id] = hd_group_exclusive_sum(in[id]);")
+        self.assertIn("goto ", text)
+        self.assertNotRegex(text[text.index("for (;;)"):], r"\b(u?int|u?long|float|bool) \w+( =|;)")
+
     def test_only_a_long_row_of_conditional_barriers_is_scheduled(self):
         for count, is_scheduled in (5, False), (6, True):
             text = self.text("".join(f"if (n >> {bit} & 1) {{ hd_barrier(); out[id] += 1; }}" for bit in range(count)))

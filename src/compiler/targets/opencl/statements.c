@@ -236,6 +236,16 @@ static void find_homes(const printer *p, statement_list list, const position *ou
     *is_open = false;
 }
 
+/* Clang leads all gotos out of a block with variables through one switch, whose default goes past the
+ * barriers that follow. No thread takes that way, but PoCL sees it and adds barriers of its own, which not
+ * all reach. */
+static bool needs_flat_scope(const writer *w) {
+    for (uint32_t b = 0; w->has_barrier && b < w->graph.count; b++)
+        if (w->labels[b])
+            return true;
+    return false;
+}
+
 static index_list declared_at(const printer *p, const statement *s) {
     const uint32_t place = map_get(&p->declaring, s);
     return place == NO_INDEX ? (index_list){0} : p->declared.items[place];
@@ -336,9 +346,12 @@ void statements_print(writer *w, statement_list body, hd_bytes *text) {
     printer p = {w, text, .homes = NEW(job, const position *, w->variables.count),
                  .last_mentions = NEW(job, const position *, w->variables.count)};
     find_homes(&p, body, NULL);
+    const bool is_flat = needs_flat_scope(w);
     for (uint32_t i = 0; i < w->variables.count; i++) {
         if (!p.homes[i])
             continue;
+        while (is_flat && p.homes[i]->outer)
+            p.homes[i] = p.homes[i]->outer;
         if (map_add(job, &p.declaring, p.homes[i]->statement))
             LIST_PUSH(job, p.declared, (index_list){0});
         LIST_PUSH(job, p.declared.items[map_get(&p.declaring, p.homes[i]->statement)], i);
