@@ -7,6 +7,7 @@ A case is a kernel file with one or more blocks of these comments:
   // out: LINE               the next line of standard output; no other output is allowed
   // exit: N                 the exit status (default 0)
   // err: TEXT               text that standard error must contain
+  // slow: REASON            why --quick leaves the case out
 """
 
 import argparse
@@ -26,7 +27,7 @@ from harness import tap
 from harness.tap import Outcome, Verdict
 
 SUITE = Path(__file__).with_suffix("")
-DIRECTIVE = re.compile(r"// (run|with|out|exit|err): ?(.*)")
+DIRECTIVE = re.compile(r"// (run|with|out|exit|err|slow): ?(.*)")
 
 SOURCE_SWITCHES = ("-O", "-g", "--fast-math", "--freeze-globals", "--drop-global-writes", "--verify")
 SOURCE_SETTINGS = ("-D", "-I", "--global", "--inline", "--debug-info")
@@ -48,6 +49,7 @@ class Block:
     out: str = ""
     status: int = 0
     errs: list[str] = field(default_factory=list)
+    is_slow: bool = False
 
     def split(self, switches: tuple[str, ...], settings: tuple[str, ...]) -> tuple[list[str], list[str]]:
         """These flags with their values, and the other arguments."""
@@ -128,6 +130,8 @@ def parse(file: Path) -> list[Block]:
             blocks[-1].out += text + "\n"
         elif key == "exit":
             blocks[-1].status = int(text)
+        elif key == "slow":
+            blocks[-1].is_slow = True
         else:
             blocks[-1].errs.append(text)
     if not blocks:
@@ -143,7 +147,7 @@ def reason_to_skip(device: str) -> str | None:
     return f"this processor lacks {', '.join(sorted(missing))}" if missing else None
 
 
-def run_cases(runner: Runner, paths: list[Path], jobs: int, per_file: int | None = None) -> Iterator[Outcome]:
+def run_cases(runner: Runner, paths: list[Path], jobs: int, per_file: int | None, is_quick: bool) -> Iterator[Outcome]:
     if reason := reason_to_skip(runner.device):
         yield Outcome("every case", Verdict.SKIPPED, reason)
         return
@@ -151,7 +155,7 @@ def run_cases(runner: Runner, paths: list[Path], jobs: int, per_file: int | None
     for path in paths:
         for file in sorted(path.rglob("*.c")) if path.is_dir() else [path]:
             try:
-                blocks += parse(file)[:per_file]
+                blocks += [block for block in parse(file)[:per_file] if not (is_quick and block.is_slow)]
             except (OSError, ValueError) as error:
                 yield Outcome(str(file), Verdict.FAILED, f"not a case: {error}")
     with ThreadPoolExecutor(jobs) as pool:
@@ -168,6 +172,7 @@ def main() -> int:
                         help="give every run this option, as in --with=-O0")
     parser.add_argument("--bundle", metavar="ARCH", help="run each case from a bundle for this architecture")
     parser.add_argument("--sample", action="store_true", help="run only the first case of each file")
+    parser.add_argument("--quick", action="store_true", help="leave out the cases that are marked as slow")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="cases to run at once")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="the limit for one case")
     parser.add_argument("--tap", action="store_true", help="report every case, in TAP")
@@ -176,7 +181,7 @@ def main() -> int:
     runner = Runner(options.heddle, options.device, options.options, options.timeout, options.bundle)
     outcomes = []
     paths = options.cases or [SUITE / "run", SUITE / "refuse"]
-    for outcome in run_cases(runner, paths, options.jobs, 1 if options.sample else None):
+    for outcome in run_cases(runner, paths, options.jobs, 1 if options.sample else None, options.quick):
         outcomes.append(outcome)
         if options.tap:
             tap.write(len(outcomes), outcome)

@@ -21,8 +21,8 @@ function(heddle_host_test name source)
   add_test(NAME host/${name} COMMAND host-${name})
 endfunction()
 
-foreach(name bundles caches compiler contexts cpu devices intrinsics launches lifetime memory programs shortage
-    sim streams transfers views)
+foreach(name bundles caches compiler contexts cpu devices intrinsics launches lifetime memory programs random
+    shortage sim streams transfers views)
   heddle_host_test(${name} test_${name}.c host-support)
 endforeach()
 set_target_properties(host-fake-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -44,6 +44,14 @@ foreach(name caches devices intrinsics launches lifetime memory shortage streams
     set_tests_properties(host/${name},sim PROPERTIES LABELS slow)
   endif()
 endforeach()
+
+add_test(NAME host/random,cuda COMMAND host-random)
+heddle_use_test_driver(host/random,cuda)
+add_test(NAME host/random,sim COMMAND host-random)
+set_tests_properties(host/random,sim PROPERTIES ENVIRONMENT HEDDLE_DEVICE=sim)
+add_test(NAME host/random,opencl COMMAND host-random)
+heddle_use_pocl(host/random,opencl)
+set_tests_properties(host/random,opencl PROPERTIES LABELS slow)
 
 # However few cores there are, the scheduler also runs with no worker and with several.
 foreach(name lifetime streams)

@@ -1,5 +1,6 @@
 /* The header's macros. This file is built as strict C11 and, through test_header.cpp, as C++20. */
 #include <heddle/heddle.h>
+#include <heddle/random.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -111,6 +112,36 @@ static void a_launch_takes_0_to_32_arguments(void **state) {
     HD_RELEASE(view.buffer, nothing, NO_POINTER, program, device, context);
 }
 
+static void bit_functions_work_on_the_host(void **state) {
+    (void)state;
+    assert_int_equal(hd_popcount_u32(0x80000101U), 3);
+    assert_int_equal(hd_popcount_u64(UINT64_MAX), 64);
+    assert_int_equal(hd_leading_zeros_u32(0), 32);
+    assert_int_equal(hd_leading_zeros_u64(5), 61);
+    assert_int_equal(hd_trailing_zeros_u32(40), 3);
+    assert_int_equal(hd_trailing_zeros_u64(0), 64);
+    assert_int_equal(hd_reverse_bits_u32(0x12345678U), 0x1e6a2c48U);
+    assert_int_equal(hd_reverse_bits_u64(0x0123456789abcdefU), 0xf7b3d591e6a2c480U);
+    assert_int_equal(hd_multiply_high_u32(UINT32_MAX, UINT32_MAX), UINT32_MAX - 1);
+    assert_int_equal(hd_multiply_high_u64(UINT64_MAX, UINT64_MAX), UINT64_MAX - 1);
+    assert_true(hd_multiply_high_i32(-1, 1) == -1);
+    assert_true(hd_multiply_high_i64(INT64_MIN, -3) == 1);
+}
+
+/* The three known answers that its authors publish for Philox4x32-10. */
+static void philox_gives_the_published_answers(void **state) {
+    (void)state;
+    const hd_uint4 found[] = {hd_random_block(0, 0, 0), hd_random_block(UINT64_MAX, UINT64_MAX, UINT64_MAX),
+                              hd_random_block(0x299f31d0a4093822U, 0x0370734413198a2eU, 0x85a308d3243f6a88U)};
+    const hd_uint4 published[] = {{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8},
+                                  {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd},
+                                  {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}};
+    assert_memory_equal(found, published, sizeof published);
+    hd_random_state random = hd_random_start(0, 0);
+    assert_int_equal(hd_random_u64(&random), 0xe169c58d6627e8d5U);
+    assert_int_equal(sizeof random, 48);
+}
+
 static void a_failed_check_prints_and_exits(void **state) {
     (void)state;
     int ends[2], status = 0;
@@ -137,6 +168,8 @@ int main(void) {
         cmocka_unit_test(types_are_told_apart),
         cmocka_unit_test(grids_fill_in_what_is_left_out),
         cmocka_unit_test(arguments_keep_their_kinds),
+        cmocka_unit_test(bit_functions_work_on_the_host),
+        cmocka_unit_test(philox_gives_the_published_answers),
         cmocka_unit_test(a_failed_check_prints_and_exits),
         cmocka_unit_test(a_launch_takes_0_to_32_arguments),
     };
