@@ -96,16 +96,50 @@ void pass_recognize_math(compile_job *job) {
     }
 }
 
-void pass_expand_rsqrt(compile_job *job) {
+/* glibc's cube roots are off by up to 3 ulp. One step of Newton's method leaves at most 1.2, or else NaN
+ * where the root is zero or infinite. */
+static LLVMValueRef refined_cbrt(compile_job *job, LLVMValueRef call) {
+    LLVMBuilderRef b = job->builder;
+    LLVMValueRef root = ir_insert_copy(job, call),
+                 other = LLVMBuildFDiv(b, LLVMGetOperand(call, 0), LLVMBuildFMul(b, root, root, ""), ""),
+                 step = LLVMBuildFMul(b, LLVMBuildFSub(b, other, root, ""),
+                                      LLVMConstReal(LLVMTypeOf(call), 1.0 / 3), "");
+    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealUNO, step, step, ""), root,
+                           LLVMBuildFAdd(b, root, step, ""), "");
+}
+
+/* C promises that hypot(x, 0) is exact, and libmvec's is not. */
+static LLVMValueRef hypot_exact_on_axes(compile_job *job, LLVMValueRef call) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = LLVMTypeOf(call);
+    LLVMValueRef x = LLVMGetOperand(call, 0), y = LLVMGetOperand(call, 1), zero = LLVMConstNull(type),
+                 is_on_axis = LLVMBuildOr(b, LLVMBuildFCmp(b, LLVMRealOEQ, x, zero, ""),
+                                          LLVMBuildFCmp(b, LLVMRealOEQ, y, zero, ""), ""),
+                 size = ir_call_llvm(job, "llvm.fabs", type, NULL, VALUES(LLVMBuildFAdd(b, x, y, "")));
+    return LLVMBuildSelect(b, is_on_axis, size, ir_insert_copy(job, call), "");
+}
+
+static LLVMValueRef expanded_rsqrt(compile_job *job, LLVMValueRef call) {
+    LLVMValueRef x = LLVMGetOperand(call, 0),
+                 root = ir_call_llvm(job, "llvm.sqrt", LLVMTypeOf(x), NULL, &x, 1);
+    return LLVMBuildFDiv(job->builder, LLVMConstReal(LLVMTypeOf(x), 1), root, "");
+}
+
+void pass_complete_libm(compile_job *job) {
+    static const struct {
+        const char *name;
+        LLVMValueRef (*build)(compile_job *job, LLVMValueRef call);
+    } replacements[] = {{"cbrt", refined_cbrt}, {"hypot", hypot_exact_on_axes}, {"rsqrt", expanded_rsqrt}};
     const value_list body = ir_instructions(job, job->thread);
     for (uint32_t i = 0; i < body.count; i++) {
-        const char *name = math_function_of(body.items[i]);
-        if (!name || strcmp(name, "rsqrt") != 0 || !ir_is_float(LLVMTypeOf(body.items[i])))
-            continue;
-        ir_build_before(job, body.items[i]);
-        LLVMValueRef x = LLVMGetOperand(body.items[i], 0),
-                     root = ir_call_llvm(job, "llvm.sqrt", LLVMTypeOf(x), NULL, &x, 1);
-        ir_replace(body.items[i], LLVMBuildFDiv(job->builder, LLVMConstReal(LLVMTypeOf(x), 1), root, ""));
+        const char *name = ir_is_float(LLVMTypeOf(body.items[i])) ? math_function_of(body.items[i]) : NULL;
+        for (size_t r = 0; name && r < COUNT_OF(replacements); r++) {
+            if (strcmp(name, replacements[r].name) != 0)
+                continue;
+            ir_build_before(job, body.items[i]);
+            ir_replace(body.items[i], replacements[r].build(job, body.items[i]));
+            break;
+        }
     }
 }
 

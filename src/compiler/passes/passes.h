@@ -41,8 +41,9 @@ const hd_slot *parameter_in(compile_job *job, LLVMValueRef value);
 /* Tells LLVM what the math functions are. */
 void pass_recognize_math(compile_job *job);
 
-/* Spells rsqrt out as a division, for a target that has nothing better. */
-void pass_expand_rsqrt(compile_job *job);
+/* For targets that call glibc: spells out rsqrt, which it lacks, and mends the functions that it gets wrong.
+ */
+void pass_complete_libm(compile_job *job);
 
 /* If the request asks for it, allows reassociation, reciprocals and approximations. */
 void pass_fast_math(compile_job *job);

@@ -125,8 +125,20 @@ int __hd_cuda_own_ilogbf(float x) {
 }
 
 float __hd_cuda_own_lgammaf(float x) {
+    if (__builtin_fabsf(x) < 0x1p-30F)
+        return -__hd_cuda_own_logf(__builtin_fabsf(x));
     return __builtin_isinf(x) ? __builtin_inff() : __hd_cuda_lgammaf(x);
 }
+
+/* A step to zero keeps the sign. */
+#define NEXT_AFTER(T, f)                                                                                     \
+    T __hd_cuda_own_nextafter##f(T x, T y) {                                                                 \
+        const T next = __hd_cuda_nextafter##f(x, y);                                                         \
+        return next == 0 && x != 0 ? x * 0 : next;                                                           \
+    }
+
+NEXT_AFTER(float, f)
+NEXT_AFTER(double, )
 
 static double power_of_two(int exponent, int lowest, int highest) {
     exponent = exponent < lowest ? lowest : exponent > highest ? highest : exponent;
@@ -159,8 +171,9 @@ float __hd_cuda_own_remainderf(float x, float y) {
     return is_tiny(x) || is_tiny(y) ? (float)__hd_cuda_remainder(x, y) : __hd_cuda_remainderf(x, y);
 }
 
+/* libclc rounds x * x + 0.5625 before its exponential, which costs more the larger x is. */
 float __hd_cuda_own_erfcf(float x) {
-    return x > 9 ? (float)__hd_cuda_erfc(x) : __hd_cuda_erfcf(x);
+    return x > 3.5F ? (float)__hd_cuda_erfc(x) : __hd_cuda_erfcf(x);
 }
 
 /* exp(lgamma(x)) is accurate only where lgamma is small. So x is first walked to between 1 and 2, and the

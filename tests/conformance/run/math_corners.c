@@ -3,8 +3,8 @@
 // out: -0 -0 -0 -0 -0 -inf
 // run: tiny --range 1 one=1 small=1e-40 out=zeros:4 --print out
 // out: 1.99999e-40 8.45e-42 8.45e-42 1e-45
-// run: others --range 1 nan=nan x=20.5 out=zeros:6 --print out
-// out: 1 1 1 1 1 1
+// run: others --range 1 nan=nan x=20.5 out=zeros:8 --print out
+// out: 1 1 1 1 1 1 1 1
 #include <heddle/kernel.h>
 #include <math.h>
 
@@ -35,4 +35,8 @@ HD_KERNEL void others(double nan, double x, int *out) {
     out[3] = is_near(tgamma(x + 79.5), 9.332621544394415e155);
     out[4] = is_near(tgamma(-x), -2.834656574391335e-19);
     out[5] = isnan(tgamma(0.5 - x));
+    /* These depend on the position, so that the cpu takes its vector functions. */
+    double side = 0x1.bfffffffffe42p2 + (double)hd_global_id().x;
+    out[6] = hypot(side, x - 20.5) == side;
+    out[7] = fabs(erfcf(0x1.fffa06p2F + (float)hd_global_id().x) / 1.1290504753575701e-29 - 1) < 1e-6;
 }

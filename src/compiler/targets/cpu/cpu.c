@@ -92,7 +92,7 @@ static const pass passes[] = {
     {"flatten",      0, pass_flatten,             NULL},
     {"target",       0, choose_target,            NULL},
     {"faults",       0, pass_lower_faults,        NULL},
-    {"rsqrt",        0, pass_expand_rsqrt,        NULL},
+    {"libm",         0, pass_complete_libm,       NULL},
     {"math",         0, pass_recognize_math,      NULL},
     {"fast-math",    0, pass_fast_math,           NULL},
     {"arguments",    0, pass_bind_arguments,      "always-inline,globaldce,function(sroa<modify-cfg>,scalarizer)"},

@@ -24,6 +24,27 @@
     "    return -x;\n" \
     "#endif\n" \
     "}\n"
+/* PoCL's log1p loses the sign of the least subnormal number. */
+#define LOG1P(name, T) \
+    "static " T " " name "(" T " x)\n" \
+    "{\n" \
+    "    return fabs(x) < 0x1p-60f ? x : log1p(x);\n" \
+    "}\n"
+/* PoCL's tgamma loses the digits and the sign of tiny results. Below START, x is walked up to there, and the
+ * product of the steps is kept as a sum of two numbers. Below END the result is zero. */
+#define TGAMMA(name, T, START, END) \
+    "static " T " " name "(" T " x)\n" \
+    "{\n" \
+    "    " T " whole = floor(x), high = 1, low = 0;\n" \
+    "    if (x < " END " && x != whole)\n" \
+    "        return whole == 2 * floor(whole * 0.5f) ? 0.0f : -0.0f;\n" \
+    "    for (bool walks = x != whole; walks && x < " START "; x += 1) {\n" \
+    "        " T " product = high * x;\n" \
+    "        low = low * x + fma(high, x, -product);\n" \
+    "        high = product;\n" \
+    "    }\n" \
+    "    return tgamma(x) / (high + low);\n" \
+    "}\n"
 // clang-format on
 
 _Static_assert(OPENCL_TAG + SPACE_PRIVATE == 0xa55a0001 && OPENCL_TAG + SPACE_CONSTANT == 0xa55a0004,
@@ -37,6 +58,15 @@ static const struct {
     {"hd_mul_add", NULL, MUL_ADD("hd_mul_add", "double")},
     {"hd_minusf", NULL, MINUS("hd_minusf", "float", "uint")},
     {"hd_minus", NULL, MINUS("hd_minus", "double", "ulong")},
+    {"hd_log1pf", NULL, LOG1P("hd_log1pf", "float")},
+    {"hd_log1p", NULL, LOG1P("hd_log1p", "double")},
+    {"hd_tgammaf", NULL, TGAMMA("hd_tgammaf", "float", "-25", "-45")},
+    {"hd_tgamma", NULL, TGAMMA("hd_tgamma", "double", "-160", "-190")},
+    {"hd_tanhf", NULL,
+     "static float hd_tanhf(float x)\n"
+     "{\n"
+     "    return fabs(x) > 10 ? copysign(1.0f, x) : tanh(x); /* PoCL's never reaches 1 */\n"
+     "}\n"},
     {"hd_opaque", NULL,
      "static int hd_opaque(int value)\n"
      "{\n"

@@ -260,9 +260,17 @@ static LLVMValueRef is_in_classes(compile_job *job, LLVMValueRef value, unsigned
     return result;
 }
 
+/* Some runtime gets these wrong, so they go through helpers.c. */
+static const char *math_name(compile_job *job, const char *name, LLVMTypeRef type) {
+    const bool is_single = type == single(job);
+    if (strcmp(name, "log1p") == 0 || strcmp(name, "tgamma") == 0 || (is_single && strcmp(name, "tanh") == 0))
+        return job_text(job, "hd_%s%s", name, is_single ? "f" : "");
+    return strcmp(name, "nearbyint") == 0 ? "rint" : name;
+}
+
 static LLVMValueRef math(compile_job *job, const char *name, LLVMTypeRef result, LLVMValueRef *operands,
                          unsigned count) {
-    LLVMValueRef call = opencl_call(job, strcmp(name, "nearbyint") == 0 ? "rint" : name, BUILTIN_SIGNED,
+    LLVMValueRef call = opencl_call(job, math_name(job, name, LLVMTypeOf(operands[0])), BUILTIN_SIGNED,
                                     result, operands, count);
     /* OpenCL lets each device choose these two results. */
     if (strcmp(name, "ilogb") == 0)

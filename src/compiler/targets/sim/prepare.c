@@ -177,7 +177,7 @@ void sim_remove_foreign_code(compile_job *job) {
             }
         }
         job->thread = functions.items[i];
-        pass_expand_rsqrt(job);
+        pass_complete_libm(job);
         make_own(job, functions.items[i]);
         LLVMSetSection(functions.items[i], "");
     }
