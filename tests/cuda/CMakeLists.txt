@@ -4,15 +4,13 @@ add_library(cuda-support STATIC native.c)
 target_link_libraries(cuda-support PUBLIC host-support heddle-driver ${CMAKE_DL_LIBS})
 target_include_directories(cuda-support PUBLIC ../host)
 
-foreach(name accuracy cards declarations failures interop kernels memory vulkan)
+foreach(name cards declarations failures interop kernels memory vulkan)
   add_executable(cuda-${name} test_${name}.c)
   target_link_libraries(cuda-${name} PRIVATE cuda-support)
   set_target_properties(cuda-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME cuda/${name} COMMAND cuda-${name})
   heddle_use_test_driver(cuda/${name})
 endforeach()
-
-target_link_libraries(cuda-accuracy PRIVATE m)
 
 find_package(Vulkan QUIET)
 if(Vulkan_FOUND)

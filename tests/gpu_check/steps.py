@@ -24,6 +24,7 @@ JOBS = min(len(os.sched_getaffinity(0)), 8)
 # One test program that hangs must not take the time of all that wait behind it.
 PROGRAM_SECONDS = 90
 SEEDS = 256
+MATH_SAMPLES = 50000
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,14 @@ def run_shown(check: Check, program: Program) -> list[Outcome]:
     return [Outcome(program.name, Verdict.FAILED if problem else Verdict.PASSED)]
 
 
+def run_math(check: Check) -> list[Outcome]:
+    command = [f"{check.build}/tests/math/math-accuracy", str(MATH_SAMPLES), "cuda"]
+    program = Program("math/accuracy", command, seconds=PROGRAM_SECONDS)
+    if not Path(command[0]).exists():
+        return skip(program.name, "it is built only with the other tests, and where MPFR's headers are")
+    return run_shown(check, program)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m gpu_check.steps", description=__doc__)
     parser.add_argument("build", metavar="BUILD_FOLDER", type=Path)
@@ -200,6 +209,8 @@ def main() -> int:
     outcomes += run_generated_kernels(check)
     outcomes += run_examples(check)
     outcomes += run_cublas_example(check, options.rehearse)
+    print()
+    outcomes += run_math(check)
     print()
     outcomes += run_shown(check, Program("the benchmark", [f"{build}/bin/heddle-bench", "--device", "cuda"]))
     print(f"\n{tap.total(outcomes)}" + (" with the test driver, and no card" if options.rehearse else ""))

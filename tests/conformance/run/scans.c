@@ -12,6 +12,7 @@
 // slow: it takes a second to compile
 // run: warp_scans --range 77,7 --group 11,7 -D RETURNS counts=zeros:2 --print counts
 // out: 0 387
+// slow: it takes a second to compile
 // run: warp_scans --range 40 --group 40 -D EVERY_KIND counts=zeros:2 --print counts
 // out: 0 40
 // slow: it takes a second to compile

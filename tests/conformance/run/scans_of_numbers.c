@@ -17,6 +17,7 @@
 // slow: it takes a second to compile
 // run: same_bits --range 10,7 --group 10,7 counts=zeros:2 --print counts
 // out: 0 70
+// slow: it takes half a second to compile
 #include <heddle/kernel.h>
 #include <math.h>
 
