@@ -8,12 +8,14 @@ set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 add_executable(heddle-bench
   card.c chart.c code.c job.c kernels.c limits.c loading.c main.c memory.c opencl.c peer.c peer_heddle.c
   peer_loops.c peer_nvcc.c rivals.c simulator.c speed.c starts.c support.c table.c threads.c toolkit.c
-  workloads/describe.c workloads/list.c ${workloads})
+  algorithms/cases.c algorithms/measure.c workloads/describe.c workloads/list.c ${workloads})
 target_compile_definitions(heddle-bench PRIVATE
   "BENCH_KERNEL_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}/kernels\""
   "BENCH_NVCC_HEADERS=\"${CMAKE_CURRENT_SOURCE_DIR}/nvcc\""
+  "BENCH_CUB_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/algorithms/cub.cu\""
   "BENCH_MODULE_FOLDER=\"${modules}\"")
-target_link_libraries(heddle-bench PRIVATE heddle heddle-base heddle-strict OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+target_link_libraries(heddle-bench PRIVATE
+  heddle-algorithms heddle-base heddle-strict OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 
 # Code for the CPU is built for several instruction sets, each as a module that the benchmark may load.
 function(add_module name)
@@ -28,12 +30,35 @@ endfunction()
 # Fast math lets the compiler vectorize the loops' sums and math calls. Heddle and OpenCL run without it.
 set(loop_flags -O3 -ffast-math -mprefer-vector-width=512)
 foreach(arch native x86-64-v3)
-  add_module(openmp-${arch} ${loops} loops/limits.c)
+  add_module(openmp-${arch} ${loops} loops/limits.c algorithms/openmp.c)
   target_compile_options(heddle-bench-openmp-${arch} PRIVATE ${loop_flags} -march=${arch} -mtune=native)
 endforeach()
 list(JOIN loop_flags " " flags_text)
 set_property(SOURCE peer_loops.c APPEND PROPERTY COMPILE_DEFINITIONS
   "BENCH_LOOP_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${flags_text}\"")
+
+# add_sort(NAME HEADER LIBRARY) is left out where that library is absent.
+function(add_sort name header library)
+  find_path(HEDDLE_${library}_INCLUDE ${header})
+  find_library(HEDDLE_${library}_LIBRARY ${library})
+  if(CMAKE_CXX_COMPILER AND HEDDLE_${library}_INCLUDE AND HEDDLE_${library}_LIBRARY)
+    add_library(heddle-bench-${name} MODULE algorithms/sorts.cpp)
+    set_target_properties(heddle-bench-${name} PROPERTIES
+      PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${modules} CXX_STANDARD 17)
+    target_include_directories(heddle-bench-${name} SYSTEM PRIVATE "${HEDDLE_${library}_INCLUDE}")
+    target_compile_options(heddle-bench-${name} PRIVATE -O3 -g0 -march=native ${ARGN})
+    target_link_libraries(heddle-bench-${name} PRIVATE "${HEDDLE_${library}_LIBRARY}")
+    add_dependencies(heddle-bench heddle-bench-${name})
+  endif()
+endfunction()
+
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+endif()
+add_sort(std-sort tbb/tbb.h tbb)
+add_sort(vqsort hwy/contrib/sort/vqsort.h hwy_contrib -DBENCH_VQSORT)
 
 # Built even without ISPC, so that it is always checked.
 add_library(heddle-bench-tasks OBJECT ispc/tasks.c)

@@ -22,7 +22,7 @@ static _Noreturn void exit_with_usage(int status) {
           "  --chart FILE       draw the cpu device's ratios there, as SVG\n"
           "\n"
           "Without a PART, these run:\n"
-          "  limits kernels launch scaling idle cold warm jobs memory sim\n"
+          "  limits kernels launch scaling idle cold warm jobs memory sim algorithms\n"
           "In place of `kernels`, name some:",
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
@@ -91,7 +91,7 @@ static bool is_for_the_cpu(const char *part) {
 static void check_parts(char *const *parts) {
     for (; *parts; parts++) {
         if (!bench_find_workload(*parts) && !is_for_the_cpu(*parts) &&
-            !is_among((const char *[]){"all", "kernels", "launch", "opencl", "code", NULL}, *parts)) {
+            !is_among((const char *[]){"all", "kernels", "launch", "algorithms", "opencl", "code", NULL}, *parts)) {
             fprintf(stderr, "heddle-bench: unknown part '%s'\n", *parts);
             exit_with_usage(WRONG_USAGE);
         }
@@ -140,6 +140,8 @@ static void measure_processor(const bench_plan *plan, const bench_peers *peers, 
         bench_measure_memory(plan);
     if (is_chosen(parts, "sim"))
         bench_measure_simulator(plan);
+    if (is_chosen(parts, "algorithms"))
+        bench_measure_algorithms(plan, peers->items[0].state);
 }
 
 static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts) {
@@ -155,6 +157,8 @@ static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts
     free(chosen);
     if (is_chosen(parts, "launch"))
         bench_measure_card_launches(&plan, peers);
+    if (is_chosen(parts, "algorithms"))
+        bench_measure_algorithms(&plan, peers->items[0].state);
     bench_close_nvcc();
 }
 

@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/process.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -124,6 +125,20 @@ hd_bytes bench_run_nvcc(const char *kernel, const char *index_type, const char *
     free(define);
     free(source);
     return take_output();
+}
+
+void *bench_load_with_nvcc(const char *source, const char *arch) {
+    make_scratch();
+    hd_bytes log = {0};
+    run_tool((const char *[]){"nvcc", "-O3", "-arch", arch, "-shared", "-Xcompiler", "-fPIC", source, "-o",
+                              scratch.output, NULL},
+             &log);
+    hd_bytes_free(&log);
+    void *library = dlopen(scratch.output, RTLD_NOW);
+    if (!library)
+        bench_fail("%s", dlerror());
+    unlink(scratch.output);
+    return library;
 }
 
 hd_bytes bench_run_ptxas(const char *ptx, const char *arch, hd_bytes *report) {

@@ -15,6 +15,8 @@ char *bench_nvcc_version(void);
 /* Compiles one of the benchmark's kernel files with nvcc -O3. `arch` is as "sm_90". */
 hd_bytes bench_run_nvcc(const char *kernel, const char *index_type, const char *arch,
                         bench_nvcc_output output);
+/* Compiles a .cu file to a shared library, and gives its handle for dlsym. */
+void *bench_load_with_nvcc(const char *source, const char *arch);
 /* Returns the cubin, and appends what ptxas -v says of it to `report`. */
 hd_bytes bench_run_ptxas(const char *ptx, const char *arch, hd_bytes *report);
 
