@@ -11,7 +11,8 @@ foreach(header bits.h kernel.h random.h types.h)
   list(APPEND kernel_headers "${PROJECT_SOURCE_DIR}/include/heddle/${header}")
 endforeach()
 
-set(embedded_files "${kernel_folder}/common.h")
+set(own_headers "${kernel_folder}/common.h" "${kernel_folder}/operations.h")
+set(embedded_files ${own_headers})
 set(program_rows "")
 
 # add_program(NAME FILE [CPU THREADS ARCH...] [GPU THREADS] [DEFINES NAME=VALUE...]) instantiates kernels/FILE
@@ -43,7 +44,7 @@ function(add_program name file)
                 compile ${file} --emit bundle -o "${bundle_folder}/${bundle}" ${archs} ${defines}
                 -DHD_THREADS=${threads}
         WORKING_DIRECTORY "${kernel_folder}"
-        DEPENDS "${kernel_folder}/${file}" "${kernel_folder}/common.h" ${kernel_headers} heddle-cli heddle-compiler
+        DEPENDS "${kernel_folder}/${file}" ${own_headers} ${kernel_headers} heddle-cli heddle-compiler
         COMMENT "Compiling the algorithms' ${name} for the ${kind}"
         VERBATIM)
     endif()
@@ -53,13 +54,22 @@ function(add_program name file)
 endfunction()
 
 set(vectors x86-64-v2 x86-64-v3)
+# A row is two vectors, but shuffling numbers of 64 bits costs a processor more than a scalar scan does.
+set(reduce_lanes_32 16)
+set(reduce_lanes_64 8)
+set(scan_lanes_32 16)
+set(scan_lanes_64 1)
 foreach(bits 32 64)
   set(integer DEFINES HD_BITS=${bits})
   set(float ${integer} HD_IS_FLOAT=1)
-  add_program(sum_u${bits} fold.c CPU 32 ${vectors} GPU 32 ${integer})
-  add_program(sum_f${bits} fold.c CPU 32 ${vectors} GPU 32 ${float})
-  add_program(least_u${bits} fold.c CPU 32 ${vectors} GPU 32 ${integer} HD_LEAST=1)
-  add_program(bitwise_u${bits} fold.c CPU 32 ${vectors} GPU 32 ${integer} HD_BITWISE=1)
+  foreach(work reduce scan)
+    set(shapes ${work}.c CPU ${${work}_lanes_${bits}} ${vectors} GPU 32)
+    add_program(${work}_sum_u${bits} ${shapes} ${integer})
+    add_program(${work}_sum_f${bits} ${shapes} ${float})
+    add_program(${work}_least_u${bits} ${shapes} ${integer} HD_LEAST=1)
+    add_program(${work}_least_f${bits} ${shapes} ${float} HD_LEAST=1)
+    add_program(${work}_bitwise_u${bits} ${shapes} ${integer} HD_BITWISE=1)
+  endforeach()
   add_program(numbers_u${bits} numbers.c CPU 1 ${vectors} GPU 32 ${integer})
   add_program(numbers_f${bits} numbers.c CPU 1 ${vectors} GPU 32 ${float})
   add_program(histogram_f${bits} histogram.c CPU 32 ${vectors} GPU 256 ${float})

@@ -76,12 +76,6 @@ hd_coding_ hd_ascending(hd_type type) {
     return (hd_coding_){magnitude, sign_bit(type), magnitude - hd_float_bits(type, INFINITY)};
 }
 
-hd_coding_ hd_descending(hd_type type) {
-    hd_coding_ coding = hd_ascending(type);
-    coding.mask = ~coding.mask;
-    return coding;
-}
-
 /* ---- Numbers ---- */
 
 uint64_t hd_float_bits(hd_type type, double value) {

@@ -30,9 +30,8 @@ hd_view hd_as_rows(hd_view view);
 /* What goes with such rows. */
 int32_t hd_word_of(hd_type type);
 
-/* Whose keys ascend as the numbers do, or as they descend. NaNs get the largest keys in both. */
+/* Whose keys ascend as the numbers do. NaNs get the largest. */
 hd_coding_ hd_ascending(hd_type type);
-hd_coding_ hd_descending(hd_type type);
 
 /* The bits of a float or a double, in the low bytes, and the nearest of the type. */
 uint64_t hd_float_bits(hd_type type, double value);

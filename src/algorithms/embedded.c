@@ -25,6 +25,10 @@ const char *hd_common_source(void) {
     return hd_file_common_h;
 }
 
+const char *hd_operations_source(void) {
+    return hd_file_operations_h;
+}
+
 const hd_embedded_program *hd_find_embedded(const char *name) {
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++)
         if (strcmp(programs[i].name, name) == 0)

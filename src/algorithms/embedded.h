@@ -11,12 +11,13 @@ typedef struct hd_embedded_bundle {
 
 typedef struct hd_embedded_program {
     const char *name, *file_name;
-    const char *source;  /* which hd_common_source must precede */
+    const char *source;  /* which the two headers below must precede */
     const char *defines; /* as lines of C */
     hd_embedded_bundle cpu, gpu;
 } hd_embedded_program;
 
 const char *hd_common_source(void);
+const char *hd_operations_source(void);
 
 /* NULL if there is none. */
 const hd_embedded_program *hd_find_embedded(const char *name);

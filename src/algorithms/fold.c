@@ -4,8 +4,8 @@
 
 #include "algorithms/operator.h"
 
+#include <limits.h>
 #include <math.h>
-#include <string.h>
 
 enum { LARGEST_ELEMENT = 4096 };
 
@@ -17,6 +17,7 @@ typedef struct fold {
     hd_type type;              /* the user's */
     const void *initial;       /* or NULL */
     hd_view levels;            /* room for all but the first */
+    hd_loaded reducer, scanner;
 } fold;
 
 /* ---- Operations ---- */
@@ -41,6 +42,14 @@ hd_status hd_check_op(const hd_call *call, const hd_view *view, hd_op op) {
                            "integers for a bitwise operation");
 }
 
+/* Its keys are signed, and those of NaNs are the largest in both directions. */
+static hd_coding_ signed_order(hd_type type, bool descends) {
+    hd_coding_ coding = hd_ascending(type);
+    const uint64_t sign = (uint64_t)1 << (type.size * CHAR_BIT - 1);
+    coding.mask ^= descends ? ~sign : sign;
+    return coding;
+}
+
 /* An and is an or of complements, and a maximum is the minimum in another order. */
 static hd_fold_plan_ plan_of(const fold *self) {
     hd_fold_plan_ plan = {.shared_bits = self->op == HD_OP_XOR ? 0 : UINT64_MAX,
@@ -48,7 +57,7 @@ static hd_fold_plan_ plan_of(const fold *self) {
     if (is_bitwise(self->op))
         plan.coding.mask = self->op == HD_OP_AND ? UINT64_MAX : 0;
     else if (self->op != HD_OP_SUM)
-        plan.coding = is_maximum(self->op) ? hd_descending(self->type) : hd_ascending(self->type);
+        plan.coding = signed_order(self->type, is_maximum(self->op));
     return plan;
 }
 
@@ -74,14 +83,17 @@ static hd_view for_kernels(const fold *self, hd_view view) {
     return self->custom ? view : self->op == HD_OP_SUM ? hd_as_numbers(view) : hd_as_words(view);
 }
 
-static hd_status load(const fold *self, const char *name, hd_loaded *loaded) {
+/* `work` is "reduce" or "scan". */
+static hd_status load(const fold *self, const char *work, const char *name, hd_loaded *loaded) {
+    char family[32];
     if (!self->custom) {
-        const char *family = self->op == HD_OP_SUM ? "sum" : is_bitwise(self->op) ? "bitwise" : "least";
-        return hd_load_built_in(self->call, family, for_kernels(self, (hd_view){.type = self->type}).type,
-                                name, loaded);
+        (void)snprintf(family, sizeof family, "%s_%s", work,
+                       self->op == HD_OP_SUM ? "sum" : is_bitwise(self->op) ? "bitwise" : "least");
+        return hd_load_built_in(self->call, family, self->type, name, loaded);
     }
+    (void)snprintf(family, sizeof family, "%s_sum_u32", work);
+    const hd_embedded_program *any = hd_find_embedded(family);
     const hd_named_type named = {"in", "type", self->custom->type, self->type};
-    const hd_embedded_program *any = hd_find_embedded("sum_u32");
     return hd_load_operator(self->call, self->custom, &(hd_operator_types){3, {named, named, named}},
                             any->file_name, any->source, name, loaded);
 }
@@ -90,7 +102,7 @@ hd_status hd_join_pairs(const hd_call *call, hd_view out, hd_view in, hd_view ot
     const fold self = {.call = call, .op = op, .type = in.type};
     const hd_fold_plan_ plan = plan_of(&self);
     hd_loaded join;
-    HD_TRY(load(&self, "hd_join_pairs", &join));
+    HD_TRY(load(&self, "reduce", "hd_join_pairs", &join));
     return HD_LAUNCH(call->stream, join.kernel, HD_RANGE(out.size.x), for_kernels(&self, out),
                      for_kernels(&self, hd_source_for(in, out)),
                      for_kernels(&self, hd_source_for(other, out)), HD_ARG_STRUCT(plan));
@@ -109,9 +121,9 @@ static void reserve_levels(hd_call *call, hd_view *levels, hd_type type, int64_t
         hd_reserve(call, levels, type, total);
 }
 
-/* Launches a group for each tile of `length` elements. The kernel takes the views, the initial element and
- * the plan. */
-static hd_status launch_tiles(const fold *self, const char *name, const hd_view *views, size_t view_count,
+/* Launches a group for each tile of `length` elements. The kernel takes the views, the initial element and the
+ * plan. */
+static hd_status launch_tiles(const fold *self, hd_loaded loaded, const hd_view *views, size_t view_count,
                               int64_t length, const void *initial, bool is_exclusive) {
     enum { MOST_VIEWS = 3 };
     static const uint8_t zeros[LARGEST_ELEMENT];
@@ -123,14 +135,17 @@ static hd_status launch_tiles(const fold *self, const char *name, const hd_view 
         args[i] = hd_arg_view(for_kernels(self, views[i]));
     args[view_count] = hd_arg_struct(initial ? initial : zeros, self->type.size);
     args[view_count + 1] = HD_ARG_STRUCT(plan);
-    hd_loaded loaded;
-    HD_TRY(load(self, name, &loaded));
-    return hd_launch(self->call->stream, loaded.kernel,
-                     hd_groups_of(loaded, hd_tile_count(length, plan.tile)), args, view_count + 2);
+    return hd_launch(self->call->stream, loaded.kernel, hd_groups_of(loaded, hd_tile_count(length, plan.tile)), args,
+                     view_count + 2);
 }
 
 static hd_status reduce_tiles(const fold *self, hd_view out, hd_view in, const void *initial) {
-    return launch_tiles(self, "hd_reduce_tiles", (hd_view[]){out, in}, 2, in.size.x, initial, false);
+    return launch_tiles(self, self->reducer, (hd_view[]){out, in}, 2, in.size.x, initial, false);
+}
+
+static hd_status scan_tiles(const fold *self, hd_view out, hd_view in, hd_view ends, bool is_exclusive) {
+    return launch_tiles(self, self->scanner, (hd_view[]){out, hd_source_for(in, out), ends}, 3, out.size.x,
+                        self->initial, is_exclusive);
 }
 
 /* Reduces each tile of `in` to an element of `*totals`, and gives the fold for the levels after that. */
@@ -159,20 +174,52 @@ static hd_status reduce(const fold *self, hd_view out, hd_view in) {
     hd_fold_plan_ plan = plan_of(self);
     plan.has_initial = !is_one_tile(self, in);
     hd_loaded locate;
-    HD_TRY(load(self, "hd_locate", &locate));
+    HD_TRY(load(self, "reduce", "hd_locate", &locate));
     return HD_LAUNCH(self->call->stream, locate.kernel, hd_groups_of(locate, 1), out, hd_as_words(in),
                      HD_ARG_STRUCT(plan));
 }
 
-static hd_status scan(const fold *self, hd_view out, hd_view in, bool is_exclusive) {
-    hd_view ends = hd_none_of(in);
-    if (!is_one_tile(self, in)) {
-        fold rest;
-        HD_TRY(go_up(self, in, &ends, &rest));
-        HD_TRY(scan(&rest, ends, ends, false));
+static hd_status scan_by_levels(const fold *self, hd_view out, hd_view in, bool is_exclusive) {
+    if (is_one_tile(self, in))
+        return scan_tiles(self, out, in, hd_none_of(in), is_exclusive);
+    hd_view ends;
+    fold rest;
+    HD_TRY(go_up(self, in, &ends, &rest));
+    HD_TRY(scan_by_levels(&rest, ends, ends, false));
+    return scan_tiles(self, out, in, hd_slice(ends, 0, 0, ends.size.x - 1), is_exclusive);
+}
+
+/* The elements from `first` to `end`, as far as there are any. */
+static hd_view part_of(hd_view view, int64_t first, int64_t end) {
+    first = first > 0 ? first : 0;
+    return hd_slice(view, 0, first, (end < view.size.x ? end : view.size.x) - first);
+}
+
+/* A processor scans each slab while it is still in the caches. The tiles' totals are scanned as one run, in which
+ * each slab starts a row, so the slabs' size does not change the result. */
+static hd_status scan_by_slabs(const fold *self, hd_view out, hd_view in, bool is_exclusive) {
+    enum { BYTES_PER_WORKER = 1 << 20, WIDEST_ROW = 16 };
+    const int64_t tile = hd_warp_tile(self->call), tiles = hd_tile_count(in.size.x, tile);
+    const int64_t rows = hd_tile_count((int64_t)self->call->info.compute_units * BYTES_PER_WORKER,
+                                       WIDEST_ROW * tile * self->type.size);
+    const int64_t slab = rows * WIDEST_ROW < tile ? rows * WIDEST_ROW : tile;
+    for (int64_t first = 0; first < tiles; first += slab) {
+        const int64_t end = first + slab < tiles ? first + slab : tiles;
+        const hd_view totals = part_of(self->levels, first, end), own = part_of(in, first * tile, end * tile);
+        HD_TRY(reduce_tiles(self, totals, own, NULL));
+        HD_TRY(scan_tiles(self, totals, totals, part_of(self->levels, first - 1, first), false));
+        HD_TRY(scan_tiles(self, part_of(out, first * tile, end * tile), own, part_of(self->levels, first - 1, end - 1),
+                          is_exclusive));
     }
-    return launch_tiles(self, "hd_scan_tiles", (hd_view[]){out, hd_source_for(in, out), ends}, 3, out.size.x,
-                        self->initial, is_exclusive);
+    return HD_OK;
+}
+
+static hd_status scan(fold *self, hd_view out, hd_view in, bool is_exclusive) {
+    HD_TRY(load(self, "scan", "hd_scan_tiles", &self->scanner));
+    if (is_one_tile(self, in))
+        return scan_by_levels(self, out, in, is_exclusive);
+    HD_TRY(load(self, "reduce", "hd_reduce_tiles", &self->reducer));
+    return (self->call->is_cpu ? scan_by_slabs : scan_by_levels)(self, out, in, is_exclusive);
 }
 
 void hd_reserve_tally(hd_call *call, hd_tally *tally, int64_t count) {
@@ -182,7 +229,7 @@ void hd_reserve_tally(hd_call *call, hd_tally *tally, int64_t count) {
 }
 
 hd_status hd_turn_counts_to_starts(const hd_call *call, const hd_tally *tally) {
-    const fold sum = {.call = call, .type = tally->counts.type, .levels = tally->levels};
+    fold sum = {.call = call, .type = tally->counts.type, .levels = tally->levels};
     return scan(&sum, tally->counts, tally->counts, true);
 }
 
@@ -219,6 +266,7 @@ static hd_status run_reduce(hd_call *call, hd_view out, hd_view in, const hd_red
         return HD_FAIL(HD_ERR_ARGUMENT, "'in' is empty, so the operator needs an 'initial' element");
     reserve_levels(call, &self.levels, in.type, hd_view_count(in));
     HD_TRY(hd_prepare_call(call));
+    HD_TRY(load(&self, "reduce", "hd_reduce_tiles", &self.reducer));
     if (in.size.x > 0)
         return reduce(&self, out, in);
     const uint64_t identity = identity_of(self.op, in.type);

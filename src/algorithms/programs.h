@@ -16,7 +16,7 @@ typedef struct hd_loaded {
 hd_status hd_load_built_in(const hd_call *call, const char *family, hd_type type, const char *name,
                            hd_loaded *loaded);
 
-/* Compiles `front`, the common header and `body`, which is from `file_name`. Frees `front`. */
+/* Compiles `front`, the kernels' headers and `body`, which is from `file_name`. Frees `front`. */
 hd_status hd_load_source(const hd_call *call, hd_bytes *front, const char *file_name, const char *body,
                          const char *const *include_dirs, const char *name, hd_kernel **kernel);
 

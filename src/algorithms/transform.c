@@ -5,18 +5,14 @@ HD_ENDS_WITH(hd_transform_desc, other_type);
 
 /* ---- With an operator ---- */
 
-#define VIEWS                                                                                                \
-    "HD_DECLARE_VIEW(hd_items_, hd_item_);\n"                                                                \
-    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n"
-
 static const char unary_kernel[] =
-    VIEWS "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in) {\n"
+    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n" "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in) {\n"
           "    const hd_firsts_ firsts = HD_SOURCE_(in, out);\n"
           "    HD_AT(out, hd_global_id().x) = hd_operate_(HD_AT(firsts, hd_global_id().x));\n"
           "}\n";
 
 static const char binary_kernel[] =
-    VIEWS "HD_DECLARE_VIEW(hd_seconds_, const hd_second_);\n"
+    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n" "HD_DECLARE_VIEW(hd_seconds_, const hd_second_);\n"
           "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in, hd_seconds_ other) {\n"
           "    const hd_firsts_ firsts = HD_SOURCE_(in, out);\n"
           "    const hd_seconds_ seconds = HD_SOURCE_(other, out);\n"

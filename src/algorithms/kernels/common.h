@@ -1,7 +1,8 @@
 /* The plans that the host passes to the library's kernels, and the helpers that those share.
  *
  * Each kernel file is a template, which ../CMakeLists.txt instantiates with the macros below. A user's
- * operator is compiled in front of this text, so every name at file scope here and in fold.c starts with hd_
+ * operator is compiled in front of this text, so every name at file scope here and in the
+ * files that take operators starts with hd_
  * or HD_. */
 #ifndef HD_ALGORITHMS_COMMON_H
 #define HD_ALGORITHMS_COMMON_H
