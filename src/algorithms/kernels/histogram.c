@@ -50,8 +50,16 @@ static void count_tile(uint32_t *own, hd_const_numbers_ in, bounds range, hd_bin
     const hd_run_ tile = hd_tile_(hd_group_id().x, plan.tile, in.size.x);
     const int thread = (int)hd_local_id().x;
     int64_t row = tile.first;
-    for (; row + HD_THREADS <= tile.end; row += HD_THREADS)
-        hd_atomic_add(&own[bin_of(HD_AT(in, row + thread), range, plan, shifts)], 1);
+    if (row + HD_THREADS <= tile.end) {
+        /* Each row's bins are found ahead of the last row's updates, so that no load waits for those. */
+        uint32_t bin = bin_of(HD_AT(in, row + thread), range, plan, shifts);
+        for (row += HD_THREADS; row + HD_THREADS <= tile.end; row += HD_THREADS) {
+            const uint32_t next = bin_of(HD_AT(in, row + thread), range, plan, shifts);
+            hd_atomic_add(&own[bin], 1);
+            bin = next;
+        }
+        hd_atomic_add(&own[bin], 1);
+    }
     if (row + thread < tile.end)
         hd_atomic_add(&own[bin_of(HD_AT(in, row + thread), range, plan, shifts)], 1);
 }

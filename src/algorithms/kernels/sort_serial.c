@@ -16,6 +16,19 @@ static int width_of(uint64_t value) {
     return 64 - hd_leading_zeros_u64(value);
 }
 
+/* A processor may hold every load back until it knows where earlier stores go. So a loop over a run takes a batch
+ * of keys, finds all their places, and only then stores. This calls `step(first, count, ...)` with constant counts. */
+enum { BATCH = 4 };
+
+#define IN_BATCHES(run, step, ...) \
+    do { \
+        int64_t first = (run).first; \
+        for (; first + BATCH <= (run).end; first += BATCH) \
+            step(first, BATCH, __VA_ARGS__); \
+        _Pragma("nounroll") for (; first < (run).end; first++) \
+            step(first, 1, __VA_ARGS__); \
+    } while (0)
+
 static void move_value(pairs to, int64_t to_index, pairs from, int64_t from_index, int word) {
     if (word != 0)
         HD_MOVE_(to.values, to_index, from.values, from_index, word);
@@ -52,16 +65,43 @@ static int64_t own_cell(int bucket) {
     return bucket * hd_group_count().x + hd_group_id().x;
 }
 
+static void count_batch(int64_t first, int count, int64_t *counts, hd_const_words_ keys, splitter split, hd_coding_ coding) {
+    int64_t buckets[BATCH];
+    for (int i = 0; i < count; i++)
+        buckets[i] = bucket_of(hd_encode_(HD_AT(keys, first + i), coding), split);
+    for (int i = 0; i < count; i++)
+        counts[buckets[i]]++;
+}
+
 HD_KERNEL HD_GROUP_SIZE(1) void hd_count_buckets(uint64_t *table, hd_const_words_ keys, hd_sort_plan_ plan) {
     const hd_run_ tile = hd_tile_(hd_group_id().x, plan.tile, keys.size.x);
     const splitter split = choose_splitter(keys, plan);
     int64_t counts[1 << HD_MOST_BUCKET_BITS_];
     for (int bucket = 0; bucket < 1 << plan.bucket_bits; bucket++)
         counts[bucket] = 0;
-    for (int64_t i = tile.first; i < tile.end; i++)
-        counts[bucket_of(hd_encode_(HD_AT(keys, i), plan.coding), split)]++;
+    IN_BATCHES(tile, count_batch, counts, keys, split, plan.coding);
     for (int bucket = 0; bucket < 1 << plan.bucket_bits; bucket++)
         table[own_cell(bucket)] = counts[bucket];
+}
+
+static void store_batch(int64_t first, int count, pairs to, hd_view_const_u8 values, const hd_word_ *keys, int64_t *digits, int64_t *next, int word) {
+    for (int i = 0; i < count; i++)
+        digits[i] = next[digits[i]]++;
+    for (int i = 0; i < count; i++)
+        HD_AT(to.keys, digits[i]) = keys[i];
+    if (word != 0)
+        for (int i = 0; i < count; i++)
+            HD_MOVE_(to.values, digits[i], values, first + i, word);
+}
+
+static void deal_batch(int64_t first, int count, pairs to, hd_const_words_ keys, hd_view_const_u8 values, int64_t *next, splitter split, hd_sort_plan_ plan) {
+    hd_word_ encoded[BATCH];
+    int64_t buckets[BATCH];
+    for (int i = 0; i < count; i++) {
+        encoded[i] = hd_encode_(HD_AT(keys, first + i), plan.coding);
+        buckets[i] = bucket_of(encoded[i], split);
+    }
+    store_batch(first, count, to, values, encoded, buckets, next, plan.value_word);
 }
 
 /* It leaves the keys encoded. */
@@ -72,13 +112,7 @@ HD_KERNEL HD_GROUP_SIZE(1) void hd_deal(hd_words_ keys_out, hd_view_u8 values_ou
     int64_t next[1 << HD_MOST_BUCKET_BITS_];
     for (int bucket = 0; bucket < 1 << plan.bucket_bits; bucket++)
         next[bucket] = table[own_cell(bucket)];
-    for (int64_t i = tile.first; i < tile.end; i++) {
-        const hd_word_ key = hd_encode_(HD_AT(keys, i), plan.coding);
-        const int64_t to = next[bucket_of(key, split)]++;
-        HD_AT(keys_out, to) = key;
-        if (plan.value_word != 0)
-            HD_MOVE_(values_out, to, values, i, plan.value_word);
-    }
+    IN_BATCHES(tile, deal_batch, (pairs){keys_out, values_out}, keys, values, next, split, plan);
 }
 
 /* ---- Sorting a bucket ---- */
@@ -109,13 +143,25 @@ static void turn_counts_to_starts(int64_t *counts, int bits, int64_t start) {
     }
 }
 
-static void move_by_digit(pairs to, pairs from, level by, hd_word_ mask, int64_t *next, int word) {
-    for (int64_t i = by.rest.first; i < by.rest.end; i++) {
-        const hd_word_ key = HD_AT(from.keys, i);
-        const int64_t place = next[prefix_at(from.keys, i, by) & mask]++;
-        HD_AT(to.keys, place) = key;
-        move_value(to, place, from, i, word);
+static void count_digits(int64_t first, int count, hd_words_ keys, level by, int lower_bits, int64_t *lower, int64_t *upper) {
+    hd_word_ prefixes[BATCH];
+    for (int i = 0; i < count; i++)
+        prefixes[i] = prefix_at(keys, first + i, by);
+    for (int i = 0; i < count; i++) {
+        lower[prefixes[i] & (((hd_word_)1 << lower_bits) - 1)]++;
+        upper[prefixes[i] >> lower_bits]++;
     }
+}
+
+static void move_by_digit(int64_t first, int count, pairs to, pairs from, level by, hd_word_ mask, int64_t *next, int word) {
+    hd_word_ keys[BATCH];
+    int64_t digits[BATCH];
+    for (int i = 0; i < count; i++) {
+        keys[i] = HD_AT(from.keys, first + i);
+        digits[i] = prefix_at(from.keys, first + i, by) & mask;
+    }
+    const hd_view_const_u8 values = {&HD_AT(from.values, 0, 0), from.values.size, from.values.stride};
+    store_batch(first, count, to, values, keys, digits, next, word);
 }
 
 /* Sorts a run of `data` by the two leading digits that tell its keys apart. */
@@ -138,15 +184,11 @@ static level sort_leading_digits(pairs data, pairs spare, hd_run_ run, int word)
     int64_t lower[1 << MOST_DIGIT_BITS], upper[1 << MOST_DIGIT_BITS];
     for (int digit = 0; digit < 1 << upper_bits; digit++)
         lower[digit] = upper[digit] = 0;
-    for (int64_t i = run.first; i < run.end; i++) {
-        const hd_word_ prefix = prefix_at(data.keys, i, sorted);
-        lower[prefix & lower_mask]++;
-        upper[prefix >> lower_bits]++;
-    }
+    IN_BATCHES(run, count_digits, data.keys, sorted, lower_bits, lower, upper);
     turn_counts_to_starts(lower, lower_bits, run.first);
     turn_counts_to_starts(upper, upper_bits, run.first);
-    move_by_digit(spare, data, sorted, lower_mask, lower, word);
-    move_by_digit(data, spare, (level){run, low, sorted.shift + lower_bits}, (hd_word_)-1, upper, word);
+    IN_BATCHES(run, move_by_digit, spare, data, sorted, lower_mask, lower, word);
+    IN_BATCHES(run, move_by_digit, data, spare, (level){run, low, sorted.shift + lower_bits}, (hd_word_)-1, upper, word);
     return sorted;
 }
 
