@@ -116,14 +116,14 @@ def skip(name: str, reason: str) -> list[Outcome]:
 
 
 def library_tests(build: Path) -> list[Program]:
-    """The test programs of tests/host and tests/cuda, each once, without the environment that ctest gives them."""
+    """The test programs of tests/host, algorithms and cuda, each once, without the environment that ctest gives them."""
     listing = subprocess.run(["ctest", "--test-dir", str(build), "--show-only=json-v1"], capture_output=True, check=True)
     commands = (test["command"] for test in json.loads(listing.stdout)["tests"] if "command" in test)
     paths = dict.fromkeys(Path(command[0]) for command in commands)
     return [
         Program(path.name, [str(path)], path.parent, PROGRAM_SECONDS)
         for path in paths
-        if path.parent in (build / "tests/host", build / "tests/cuda")
+        if path.parent in (build / "tests/host", build / "tests/algorithms", build / "tests/cuda")
     ]
 
 
