@@ -55,6 +55,9 @@ include(cmake/heddle-kernels.cmake)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   add_dependencies(heddle heddle-compiler)
+  if(NOT HEDDLE_INSTALL) # then the algorithms' kernels are only compiled for a project that links them
+    set_target_properties(heddle-algorithms heddle-algorithms-static PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 elseif(NOT HEDDLE_SANITIZE)
   add_subdirectory(examples)
 endif()

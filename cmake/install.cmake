@@ -11,8 +11,10 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 set_target_properties(heddle-cli PROPERTIES EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 set_target_properties(heddle-compiler PROPERTIES EXPORT_NAME compiler INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(heddle-static PROPERTIES EXPORT_NAME static)
+set_target_properties(heddle-algorithms PROPERTIES EXPORT_NAME algorithms INSTALL_RPATH "$ORIGIN")
+set_target_properties(heddle-algorithms-static PROPERTIES EXPORT_NAME algorithms-static)
 
-install(TARGETS heddle heddle-static heddle-cli EXPORT heddle
+install(TARGETS heddle heddle-static heddle-algorithms heddle-algorithms-static heddle-cli EXPORT heddle
   LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
   ARCHIVE COMPONENT development
   RUNTIME COMPONENT development
@@ -34,8 +36,10 @@ install(FILES cmake/heddle-config.cmake cmake/heddle-kernels.cmake "${staged}/he
 
 file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 file(RELATIVE_PATH lib_to_bin "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}")
-configure_file(cmake/heddle.pc.in "${staged}/heddle.pc" @ONLY)
-install(FILES "${staged}/heddle.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig" COMPONENT development)
+foreach(file heddle.pc heddle-algorithms.pc)
+  configure_file(cmake/${file}.in "${staged}/${file}" @ONLY)
+  install(FILES "${staged}/${file}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig" COMPONENT development)
+endforeach()
 
 # ---- The man page ----
 

@@ -14,7 +14,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME libheddle1)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "libc6 (>= 2.35)") # for libmvec, which is opened at run time
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ocl-icd-libopencl1 | libopencl1")
-set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The library, which runs bundles of kernels with no compiler present.")
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The libraries, which run algorithms and bundles of kernels with no compiler present.")
 
 # dpkg-shlibdeps finds LLVM, but not Clang, which the compiler starts.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libheddle-dev)

@@ -96,7 +96,7 @@ add_library(heddle-algorithms SHARED
   call.c elements.c embedded.c error.c fill.c fold.c histogram.c move.c operator.c programs.c sort.c transform.c)
 add_library(heddle::algorithms ALIAS heddle-algorithms)
 target_include_directories(heddle-algorithms PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${bundle_folder}" kernels)
-target_link_libraries(heddle-algorithms PUBLIC heddle PRIVATE heddle-base heddle-strict m)
+target_link_libraries(heddle-algorithms PUBLIC heddle PRIVATE heddle-base heddle-strict)
 target_link_options(heddle-algorithms PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,now)
 set_target_properties(heddle-algorithms PROPERTIES SOVERSION 1)
 if(NOT HEDDLE_SANITIZE)

@@ -92,8 +92,13 @@ double hd_rounded(hd_type type, double value) {
 }
 
 double hd_neighbour(hd_type type, double value, bool is_above) {
-    const float goal = is_above ? INFINITY : -INFINITY;
-    return type.kind == HD_TYPE_F32 ? (double)nextafterf((float)value, goal) : nextafter(value, (double)goal);
+    if (value == 0)
+        value = is_above ? 0.0 : -0.0;
+    const uint64_t bits = hd_float_bits(type, value) + (is_above == !signbit(value) ? 1 : UINT64_MAX);
+    float single;
+    memcpy(&single, &bits, sizeof single);
+    memcpy(&value, &bits, sizeof value);
+    return type.kind == HD_TYPE_F32 ? (double)single : value;
 }
 
 hd_wide hd_least_integer(hd_type type) {

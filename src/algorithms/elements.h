@@ -36,7 +36,8 @@ hd_coding_ hd_ascending(hd_type type);
 /* The bits of a float or a double, in the low bytes, and the nearest of the type. */
 uint64_t hd_float_bits(hd_type type, double value);
 double hd_rounded(hd_type type, double value);
-/* The next number of the type, up or down from a finite one. */
+/* The next number of the type, up or down from a finite one. nextafter would need libm, which a
+ * program cannot link statically beside a shared C library. */
 double hd_neighbour(hd_type type, double value, bool is_above);
 
 hd_wide hd_least_integer(hd_type type);

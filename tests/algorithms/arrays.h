@@ -3,9 +3,9 @@
 #ifndef HD_TESTS_ALGORITHMS_ARRAYS_H
 #define HD_TESTS_ALGORITHMS_ARRAYS_H
 
-#include "support.h"
-
 #include <heddle/algorithms.h>
+
+#include "support.h"
 
 typedef enum layout { DENSE, STEPPED, BACKWARDS, PADDED_ROWS, LAYOUT_COUNT } layout;
 

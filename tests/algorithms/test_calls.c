@@ -119,8 +119,8 @@ TEST(built_in_operations_need_no_compiler) {
 TEST(a_call_only_queues_its_work) {
     const hd_view values = iota(HD_DIM(5));
     hd_view gone;
-    assert_ok(hd_alloc(device, HD_TYPE(int), HD_DIM(5), &gone));
     shut_gate(stream);
+    assert_ok(hd_alloc(device, HD_TYPE(int), HD_DIM(5), &gone));
     assert_ok(hd_scan(stream, gone, values, NULL));
     assert_ok(hd_sort(stream, gone, &(hd_sort_desc){.values = values, .descending = 1}));
     HD_RELEASE(gone.buffer);

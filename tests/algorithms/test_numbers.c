@@ -1,7 +1,7 @@
 /* Sequences, random draws and conversions. */
-#include "arrays.h"
-
 #include <heddle/random.h>
+
+#include "arrays.h"
 
 #include <math.h>
 

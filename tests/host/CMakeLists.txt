@@ -32,6 +32,7 @@ target_compile_definitions(host-compiler PRIVATE "FAKE_COMPILER=\"$<TARGET_FILE:
 target_compile_definitions(host-devices PRIVATE "PROJECT_VERSION=\"${PROJECT_VERSION}\"")
 
 target_link_libraries(host-bundles PRIVATE heddle-format)
+target_link_libraries(host-shortage PRIVATE heddle-algorithms)
 
 foreach(name bundles caches devices intrinsics launches lifetime memory shortage streams transfers views)
   add_test(NAME host/${name},cuda COMMAND host-${name})
@@ -75,12 +76,18 @@ function(heddle_misuse_test name compiler language standard)
     -P "${CMAKE_CURRENT_SOURCE_DIR}/misuse.cmake")
 endfunction()
 
+function(heddle_exports_test name library headers named)
+  add_test(NAME host/${name} COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DREADELF=${CMAKE_READELF}"
+    "-DLIBRARY=$<TARGET_FILE:${library}>" "-DINCLUDE=${PROJECT_SOURCE_DIR}/include" -DHEADERS=${headers}
+    -DNAMED=${named} -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
+endfunction()
+
 if(HEDDLE_SANITIZE)
   target_compile_definitions(host-cpu PRIVATE SANITIZED)
 else()
   heddle_misuse_test(misuse-c "${CMAKE_C_COMPILER}" c c11)
   heddle_misuse_test(misuse-cxx "${CMAKE_CXX_COMPILER}" c++ c++20)
-  add_test(NAME host/exports COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DREADELF=${CMAKE_READELF}"
-    "-DLIBRARY=$<TARGET_FILE:heddle>" "-DINCLUDE=${PROJECT_SOURCE_DIR}/include"
-    -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")
+  heddle_exports_test(exports heddle heddle.h,cuda.h,opencl.h libc.so.6,libheddle.so.1)
+  heddle_exports_test(algorithms-exports heddle-algorithms algorithms.h
+    libheddle.so.1,libc.so.6,libheddle-algorithms.so.1)
 endif()

@@ -1,9 +1,13 @@
-# Checks that the library exports exactly what the headers declare, and needs only the C library.
-# Takes NM, READELF, LIBRARY and INCLUDE.
-file(READ "${INCLUDE}/heddle/heddle.h" header)
-file(READ "${INCLUDE}/heddle/cuda.h" cuda_header)
-file(READ "${INCLUDE}/heddle/opencl.h" opencl_header)
-string(REGEX MATCHALL "\nHD_API [^(]*\\(" declared "${header}${cuda_header}${opencl_header}")
+# Checks that a library exports exactly what its headers declare, and needs no other libraries than it should.
+# Takes NM, READELF, LIBRARY, INCLUDE, and the comma-separated HEADERS and NAMED.
+string(REPLACE "," ";" HEADERS "${HEADERS}")
+string(REPLACE "," ";" NAMED "${NAMED}")
+set(text "")
+foreach(name IN LISTS HEADERS)
+  file(READ "${INCLUDE}/heddle/${name}" header)
+  string(APPEND text "${header}")
+endforeach()
+string(REGEX MATCHALL "\nHD_API [^(]*\\(" declared "${text}")
 list(TRANSFORM declared REPLACE ".*[ *](hd_[a-z_0-9]+)\\(" "\\1")
 list(SORT declared)
 
@@ -17,6 +21,6 @@ endif()
 
 execute_process(COMMAND "${READELF}" --dynamic "${LIBRARY}" OUTPUT_VARIABLE dynamic COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "lib[a-z_+-]+\\.so[.0-9]*" named "${dynamic}")
-if(NOT named STREQUAL "libc.so.6;libheddle.so.1")
+if(NOT named STREQUAL NAMED)
   message(SEND_ERROR "the library's dynamic section names ${named}")
 endif()

@@ -1,4 +1,5 @@
 /* The header's macros. This file is built as strict C11 and, through test_header.cpp, as C++20. */
+#include <heddle/algorithms.h>
 #include <heddle/heddle.h>
 #include <heddle/random.h>
 

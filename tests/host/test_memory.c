@@ -217,6 +217,40 @@ TEST(the_callback_may_release_the_last_reference_to_a_device) {
     assert_int_equal(values[COUNT(values) - 1], COUNT(values) - 1);
 }
 
+static hd_buffer *scratch_on(hd_stream *owner, int64_t count) {
+    hd_view view;
+    assert_ok(hd_alloc_scratch(owner, HD_TYPE(int), HD_DIM(count), &view));
+    assert_int_equal(hd_view_count(view), count);
+    assert_ok(hd_fill(owner, view, &(int){1}));
+    return view.buffer;
+}
+
+TEST(a_stream_keeps_its_largest_scratch_for_itself) {
+    hd_stream *side = new_stream(device);
+    hd_buffer *large = scratch_on(stream, 1000), *small = scratch_on(stream, 10);
+    assert_ptr_not_equal(large, small);
+    HD_RELEASE(large, small);
+    hd_buffer *others = scratch_on(side, 10), *again = scratch_on(stream, 10);
+    assert_ptr_not_equal(others, large);
+    assert_ptr_equal(again, large);
+    HD_RELEASE(others, again);
+    HD_RELEASE(scratch_on(stream, 2000));
+    assert_ok(hd_device_clear_cache(device, HD_CLEAR_VARIANTS));
+    HD_RELEASE(scratch_on(stream, 1));
+    assert_refused(hd_alloc_scratch(NULL, HD_TYPE(int), HD_DIM(1), &(hd_view){0}), "stream");
+}
+
+TEST(scratch_may_outlive_its_stream_and_device) {
+    hd_device *own = NULL;
+    hd_stream *side = NULL;
+    assert_ok(hd_device_open(context, NULL, &own));
+    assert_ok(hd_stream_create(own, NULL, &side));
+    hd_buffer *first = scratch_on(side, 10), *second = scratch_on(hd_device_stream(own), 10);
+    HD_RELEASE(side, own, second);
+    assert_ok(hd_stream_wait(hd_device_stream(hd_buffer_device(first))));
+    HD_RELEASE(first);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_buffer_is_dense_and_aligned),
@@ -233,6 +267,8 @@ int main(void) {
         CASE(the_callback_follows_the_last_reference),
         CASE(the_callback_follows_the_last_queued_use),
         CASE(the_callback_may_release_the_last_reference_to_a_device),
+        CASE(a_stream_keeps_its_largest_scratch_for_itself),
+        CASE(scratch_may_outlive_its_stream_and_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

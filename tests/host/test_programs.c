@@ -231,6 +231,33 @@ TEST(a_wrong_request_to_emit_is_refused) {
     assert_fails(hd_program_emit(program_from_source(""), NULL, &blob), HD_ERR_COMPILE, "no kernels");
 }
 
+TEST(a_device_keeps_a_kernel_that_is_loaded_once) {
+    const hd_program_desc desc = {.source = "#include <heddle/kernel.h>\n"
+                                            "HD_KERNEL void one(int *out) { *out = 1; }\n"
+                                            "HD_KERNEL void two(int *out) { *out = 2; }\n"};
+    const hd_view out = zeros(HD_TYPE(int), HD_DIM(1));
+    hd_kernel *one, *again, *two;
+    assert_fails(hd_kernel_load_once(device, "key", &(hd_program_desc){.source = "?"}, "one", &one), HD_ERR_COMPILE, "error");
+    assert_ok(hd_kernel_load_once(device, "key", &desc, "one", &one));
+    assert_ok(hd_kernel_load_once(device, "key", NULL, "one", &again));
+    assert_ptr_equal(one, again);
+    assert_ok(hd_kernel_load_once(device, "key", NULL, "two", &two));
+    assert_refused(hd_kernel_load_once(device, "other", NULL, "two", &again), "source");
+    assert_refused(hd_kernel_load_once(open_device(NULL), "key", NULL, "two", &again), "source");
+    assert_refused(hd_kernel_load_once(device, NULL, &desc, "two", &again), "key");
+    assert_ok(hd_device_clear_cache(device, HD_CLEAR_VARIANTS));
+    assert_ok(HD_LAUNCH(stream, (hd_kernel *)keep(hd_retain(two)), HD_RANGE(1), out));
+    assert_ints(out, 2);
+}
+
+TEST(a_library_may_set_the_last_error) {
+    hd_set_last_error("100%s its own");
+    hd_set_last_error(hd_last_error() + 3);
+    assert_string_equal(hd_last_error(), "%s its own");
+    hd_set_last_error(NULL);
+    assert_string_equal(hd_last_error(), "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_source_takes_defines_and_include_folders),
@@ -249,6 +276,8 @@ int main(void) {
         CASE(a_program_overrides_its_contexts_options),
         CASE(code_is_emitted_for_each_kernel_architecture_and_value),
         CASE(a_wrong_request_to_emit_is_refused),
+        CASE(a_device_keeps_a_kernel_that_is_loaded_once),
+        CASE(a_library_may_set_the_last_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

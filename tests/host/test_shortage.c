@@ -1,4 +1,6 @@
 /* Makes each allocation of one whole use fail in turn. This program's allocators replace the C library's. */
+#include <heddle/algorithms.h>
+
 #include "support.h"
 
 #include <dlfcn.h>
@@ -239,6 +241,24 @@ TEST(a_failure_has_a_message_even_with_no_memory_for_it) {
     assert_refused(hd_stream_wait(NULL), "stream");
 }
 
+static void use_algorithms(void) {
+    hd_device *opened = NULL;
+    hd_view values;
+    int host[] = {4, 3, 0, 2, 1, 0};
+    STEP(hd_device_open(context, "cpu,threads=1", &opened));
+    STEP(hd_wrap(opened, host, HD_TYPE(int), HD_DIM(3, 2), &values));
+    STEP(hd_sort(hd_device_stream(opened), hd_slice(values, 0, 0, 2), NULL));
+    STEP(hd_scan(hd_device_stream(opened), values, values, NULL));
+    assert_ok(hd_stream_wait(hd_device_stream(opened)));
+    HD_RELEASE(opened, values.buffer);
+    assert_memory_equal(host, ((int[]){1, 3, 3, 6, 10, 10}), sizeof host);
+}
+
+TEST(the_algorithms_survive_each_failure) {
+    skip_on_a_gpu();
+    fail_each_allocation(use_algorithms, 30);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(memory_and_streams_survive_each_failure),
@@ -246,6 +266,7 @@ int main(void) {
         CASE(the_cache_and_bundles_survive_each_failure),
         CASE(a_gpu_survives_each_failure),
         CASE(a_failure_has_a_message_even_with_no_memory_for_it),
+        CASE(the_algorithms_survive_each_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,6 +113,35 @@ TEST(fields_set_by_hand_are_checked) {
     assert_refused(hd_view_check((hd_view){0}), "no buffer");
 }
 
+enum { OVERLAP_BYTES = 200 };
+
+/* Sets `mark` in the bytes that it covers. */
+static hd_view random_view_of(hd_view bytes, uint8_t *marks, uint8_t mark) {
+    hd_view view = bytes;
+    view.type = hd_type_struct(1 + (size_t)random_below(6), 1);
+    view.size = HD_DIM(random_below(5), 1 + random_below(3));
+    view.stride = HD_DIM(random_below(25) - 12, random_below(41) - 20, 0);
+    view.offset = 80 + random_below(30);
+    for (int64_t i = 0; i < hd_view_count(view); i++)
+        for (uint32_t byte = 0; byte < view.type.size; byte++)
+            marks[view.offset + i % view.size.x * view.stride.x + i / view.size.x * view.stride.y + byte] |= mark;
+    return view;
+}
+
+TEST(views_of_any_shapes_overlap_exactly_if_they_share_a_byte) {
+    const hd_view bytes = zeros(HD_TYPE(uint8_t), HD_DIM(OVERLAP_BYTES));
+    bool overlap = true;
+    for (int trial = 0; trial < 5000; trial++) {
+        uint8_t marks[OVERLAP_BYTES] = {0};
+        const hd_view first = random_view_of(bytes, marks, 1), second = random_view_of(bytes, marks, 2);
+        assert_ok(hd_views_overlap(first, second, &overlap));
+        assert_int_equal(overlap, memchr(marks, 3, sizeof marks) != NULL);
+    }
+    assert_ok(hd_views_overlap(bytes, zeros(HD_TYPE(uint8_t), HD_DIM(OVERLAP_BYTES)), &overlap));
+    assert_false(overlap);
+    assert_refused(hd_views_overlap(bytes, (hd_view){0}, &overlap), "no buffer");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(types_have_functions_too),       CASE(a_slice_selects_along_any_axis),
@@ -120,6 +149,7 @@ int main(void) {
         CASE(a_cast_rescales_rows),           CASE(views_may_be_empty),
         CASE(a_wrong_call_gives_its_reason),  CASE(the_first_reason_reaches_every_later_call),
         CASE(fields_set_by_hand_are_checked),
+        CASE(views_of_any_shapes_overlap_exactly_if_they_share_a_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

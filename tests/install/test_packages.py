@@ -14,7 +14,7 @@ class Packages(Case):
 
         root = self.folder / "root"
         self.output("dpkg-deb", "--extract", runtime, root)
-        (library,) = root.rglob("libheddle*.so*")
+        (library,) = root.rglob("libheddle.so*")
         sections = self.output("readelf", "--sections", library)
         self.assertNotIn(".symtab", sections)
         self.assertIn(".gnu_debugdata", sections)

@@ -27,12 +27,13 @@ class Tree(Case):
             for place in (ROOT, BUILD, self.folder / "first"):
                 self.assertNotIn(f"{place}/", text, file)
 
-    def test_both_libraries_export_the_same_names(self) -> None:
+    def test_static_and_shared_libraries_export_the_same_names(self) -> None:
         lib = self.install("moved") / LIBDIR
         nm = ["nm", "--defined-only", "--extern-only", "--format=just-symbols"]
-        shared = self.output(*nm, "--dynamic", lib / "libheddle.so.1").split()
-        self.assertIn("hd_launch", shared)
-        self.assertEqual(self.output(*nm, lib / "libheddle.a").split(), shared)
+        for name, function in (("libheddle", "hd_launch"), ("libheddle-algorithms", "hd_gather")):
+            shared = self.output(*nm, "--dynamic", lib / f"{name}.so.1").split()
+            self.assertIn(function, shared)
+            self.assertEqual(self.output(*nm, lib / f"{name}.a").split(), shared)
 
     def test_find_package_with_ninja(self) -> None:
         self.check_cmake_project("Ninja", f"-DCMAKE_PREFIX_PATH={self.install('moved here é')}")
@@ -68,8 +69,19 @@ class Tree(Case):
         self.output("make", "shared")
 
         runtime = self.install("runtime", "--component", "runtime")
-        self.assertEqual({file.name for file in runtime.rglob("*") if file.is_file()}, {"libheddle.so.1", "copyright"})
+        files = {file.name for file in runtime.rglob("*") if file.is_file()}
+        self.assertEqual(files, {"libheddle.so.1", "libheddle-algorithms.so.1", "copyright"})
         self.assertEqual(self.output("./shared", LD_LIBRARY_PATH=str(runtime / LIBDIR)), "101 201 301\n")
+
+    def test_the_algorithms_link_in_every_way(self) -> None:
+        prefix = self.install("moved")
+        self.environment["PKG_CONFIG_PATH"] = str(prefix / LIBDIR / "pkgconfig")
+        self.output("make", "sort-shared", "sort-static")
+        self.output("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.output("cmake", "--build", "build", "--target", "sort-shared", "sort-static")
+        self.assertEqual(self.output("./sort-shared", LD_LIBRARY_PATH=str(prefix / LIBDIR), **NO_COMPILER), "1 2 3\n")
+        for program in ("./sort-static", "build/sort-shared", "build/sort-static"):
+            self.assertEqual(self.output(program, **NO_COMPILER), "1 2 3\n")
 
     def test_the_man_page_has_every_flag(self) -> None:
         prefix = self.install("moved")

@@ -10,11 +10,17 @@ enum {
     /* Threads run many to an instruction, so this much work lasts a few microseconds. */
     TINY_COST = 128 << 10,
     OWN_FRAMES_BYTES = 64 << 10,
+    /* Mapped ahead, so that no usual kernel fails in the middle of a stream, and leaves garbage for the next. */
+    FIRST_SCRATCH_BYTES = 1536 << 10,
 };
 
 hd_status hd_runner_open(hd_runner *runner, uint32_t lane) {
     *runner = (hd_runner){.lane = lane};
-    const int error = hd_pages_map_guarded(&runner->stack, HD_CPU_STACK_BYTES + OWN_FRAMES_BYTES);
+    int error = hd_pages_map_guarded(&runner->stack, HD_CPU_STACK_BYTES + OWN_FRAMES_BYTES);
+    if (!error)
+        error = hd_pages_map_guarded(&runner->scratch, FIRST_SCRATCH_BYTES);
+    if (error)
+        hd_runner_close(runner);
     return error ? HD_FAIL_SYSTEM(error, "map a stack for kernels") : HD_OK;
 }
 

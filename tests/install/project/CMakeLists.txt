@@ -17,3 +17,8 @@ add_executable(static main.c)
 target_link_libraries(static PRIVATE heddle::static)
 heddle_add_kernels(static scale.c INCLUDE_DIRECTORIES include DEFINES OFFSET=2 ARCHS x86-64-v2 OPTIONS -O1)
 heddle_add_kernels(static scale.c EMIT bundle INCLUDE_DIRECTORIES include DEFINES OFFSET=3 ARCHS x86-64-v2)
+
+add_executable(sort-shared EXCLUDE_FROM_ALL sort.c)
+target_link_libraries(sort-shared PRIVATE heddle::algorithms)
+add_executable(sort-static EXCLUDE_FROM_ALL sort.c)
+target_link_libraries(sort-static PRIVATE heddle::algorithms-static)
