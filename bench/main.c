@@ -91,7 +91,8 @@ static bool is_for_the_cpu(const char *part) {
 static void check_parts(char *const *parts) {
     for (; *parts; parts++) {
         if (!bench_find_workload(*parts) && !is_for_the_cpu(*parts) &&
-            !is_among((const char *[]){"all", "kernels", "launch", "algorithms", "opencl", "code", NULL}, *parts)) {
+            !is_among((const char *[]){"all", "kernels", "launch", "algorithms", "opencl", "code", NULL},
+                      *parts)) {
             fprintf(stderr, "heddle-bench: unknown part '%s'\n", *parts);
             exit_with_usage(WRONG_USAGE);
         }

@@ -40,7 +40,8 @@ bench_data bench_make_data(const bench_case *of, hd_device *device, int64_t coun
     if (of->family == BENCH_HISTOGRAM && of->kind == HD_TYPE_U32)
         random.upper = HD_ARG(of->bins + 10);
     HD_CHECK(hd_alloc(device, type, HD_DIM(count), &data.in));
-    HD_CHECK(hd_fill_random(data.stream, type.size == 1 ? hd_cast(data.in, HD_TYPE(uint32_t)) : data.in, &random));
+    HD_CHECK(
+        hd_fill_random(data.stream, type.size == 1 ? hd_cast(data.in, HD_TYPE(uint32_t)) : data.in, &random));
     if (of->family == BENCH_HISTOGRAM)
         HD_CHECK(hd_alloc(device, HD_TYPE(uint32_t), HD_DIM(of->bins), &data.out));
     else
@@ -57,7 +58,8 @@ void bench_reset_data(const bench_data *data) {
 void bench_run_heddle(const bench_data *data) {
     const bench_case *of = data->of;
     const hd_histogram_desc bins = {.upper = HD_ARG(is_float(of) ? 1 : of->bins)};
-    HD_CHECK(of->family == BENCH_REDUCE ? hd_reduce(data->stream, data->out, data->in, &(hd_reduce_desc){.op = of->op})
+    HD_CHECK(of->family == BENCH_REDUCE
+                 ? hd_reduce(data->stream, data->out, data->in, &(hd_reduce_desc){.op = of->op})
              : of->family == BENCH_SCAN ? hd_scan(data->stream, data->out, data->in, NULL)
              : of->family == BENCH_SORT ? hd_sort(data->stream, data->out, NULL)
                                         : hd_histogram(data->stream, data->out, data->in, &bins));
@@ -107,7 +109,9 @@ static bool is_folded(const bench_case *of, array out, array in) {
         const long double value = value_at(in, i);
         if (of->family == BENCH_SCAN && !is_sum(of, value_at(out, i - 1), exact))
             return false;
-        exact = of->op == HD_OP_SUM ? exact + value : (value < exact) == (of->op == HD_OP_MIN) ? value : exact;
+        exact = of->op == HD_OP_SUM                        ? exact + value
+                : (value < exact) == (of->op == HD_OP_MIN) ? value
+                                                           : exact;
     }
     return of->op == HD_OP_SUM ? is_sum(of, value_at(out, out.count - 1), exact) : value_at(out, 0) == exact;
 }
@@ -130,8 +134,8 @@ static bool is_counted(const bench_case *of, array out, array in) {
 static uint64_t fingerprint(array of) {
     uint64_t sum = 0;
     for (int64_t i = 0; i < of.count; i++) {
-        const uint64_t bits =
-            of.type.size == sizeof(uint32_t) ? ((const uint32_t *)of.data)[i] : ((const uint64_t *)of.data)[i];
+        const uint64_t bits = of.type.size == sizeof(uint32_t) ? ((const uint32_t *)of.data)[i]
+                                                               : ((const uint64_t *)of.data)[i];
         const uint64_t mixed = bits * 0x9e3779b97f4a7c15U;
         sum += mixed ^ mixed >> 29;
     }

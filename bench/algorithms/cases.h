@@ -1,4 +1,5 @@
-/* The calls of the algorithms library that are timed, with their inputs and a plain check of their results. */
+/* The calls of the algorithms library that are timed, with their inputs and a plain check of their results.
+ */
 #ifndef BENCH_ALGORITHMS_CASES_H
 #define BENCH_ALGORITHMS_CASES_H
 

@@ -71,11 +71,13 @@ static double time_run(const setting *self, const bench_data *data, bench_algori
 
 static void time_case(const setting *self, const bench_data *data, double seconds[COLUMNS]) {
     const bool sorts = data->of->family == BENCH_SORT;
-    bench_algorithm *const functions[COLUMNS] = {NULL, find_function(sorts ? self->sorts : self->loops, data->of),
+    bench_algorithm *const functions[COLUMNS] = {NULL,
+                                                 find_function(sorts ? self->sorts : self->loops, data->of),
                                                  find_function(self->vqsort, data->of)};
     for (int round = 0; round < self->plan->rounds; round++) {
         for (int column = 0; column < COLUMNS; column++) {
-            if ((column != HEDDLE && !functions[column]) || (round >= 2 && seconds[column] > LONG_RUN_SECONDS))
+            if ((column != HEDDLE && !functions[column]) ||
+                (round >= 2 && seconds[column] > LONG_RUN_SECONDS))
                 continue;
             bench_wait_until_idle();
             if (round == 0 || sorts)
@@ -84,7 +86,9 @@ static void time_case(const setting *self, const bench_data *data, double second
                 time_run(self, data, functions[column]);
             bench_keep_best(&seconds[column], time_run(self, data, functions[column]));
             if (round == 0)
-                bench_verify_data(data, column == HEDDLE ? "Heddle" : column == RIVAL ? "the peer" : "vqsort");
+                bench_verify_data(data, column == HEDDLE  ? "Heddle"
+                                        : column == RIVAL ? "the peer"
+                                                          : "vqsort");
         }
     }
 }
@@ -124,17 +128,20 @@ static void print_targets(const setting *self, worst of) {
         return;
     }
     bench_print_target(of.loop_ratio <= LARGEST_OPENMP_RATIO,
-                       "each reduction, scan and histogram within 1.2 times OpenMP's time (%.2f)", of.loop_ratio);
+                       "each reduction, scan and histogram within 1.2 times OpenMP's time (%.2f)",
+                       of.loop_ratio);
     if (of.sort_ratio > 0)
         bench_print_target(of.sort_ratio <= 1 / LEAST_SORT_GAIN,
-                           "each sort at three times the speed of parallel std::sort (%.2f)", 1 / of.sort_ratio);
+                           "each sort at three times the speed of parallel std::sort (%.2f)",
+                           1 / of.sort_ratio);
     bench_print_target(of.scratch <= LARGEST_SCRATCH, "a sort's scratch within 1.05 times its keys (%.3f)",
                        of.scratch);
 }
 
 static void open_peers(setting *self, const hd_device_info *info) {
     if (!self->is_card) {
-        self->loops = open_module(self->plan->is_held_to_avx2 ? "openmp-x86-64-v3" : "openmp-native", "OpenMP");
+        self->loops =
+            open_module(self->plan->is_held_to_avx2 ? "openmp-x86-64-v3" : "openmp-native", "OpenMP");
         self->sorts = open_module("std-sort", "a C++ compiler and TBB");
         self->vqsort = open_module("vqsort", "a C++ compiler and Highway");
     } else if (self->plan->is_test_driver) {
@@ -155,8 +162,8 @@ void bench_measure_algorithms(const bench_plan *plan, hd_device *device) {
     printf("\nAlgorithms on %lld elements, results verified\n", (long long)count);
     open_peers(&self, &info);
     if (is_timed)
-        printf("The peer is %s\n%-16s %9s %9s %8s\n", self.is_card ? "CUB" : "OpenMP, or parallel std::sort", "(ms)",
-               "Heddle", "peer", "ratio");
+        printf("The peer is %s\n%-16s %9s %9s %8s\n", self.is_card ? "CUB" : "OpenMP, or parallel std::sort",
+               "(ms)", "Heddle", "peer", "ratio");
     worst so_far = {0};
     for (const bench_case *of = bench_cases; of < bench_cases + bench_case_count; of++) {
         const bench_data data = bench_make_data(of, device, count);

@@ -63,8 +63,9 @@ SCAN(scan_i32, uint32_t)
 SCAN(scan_f32, float)
 SCAN(scan_f64, double)
 
-/* Each thread has bins of its own, and one more for what is not counted. The bins of a run of elements are found
- * with vectors, and loaded eight at a time, for processors on which a load waits for the address of a store. */
+/* Each thread has bins of its own, and one more for what is not counted. The bins of a run of elements are
+ * found with vectors, and loaded eight at a time, for processors on which a load waits for the address of a
+ * store. */
 #define HISTOGRAM(name, T, bins, bin_of_value)                                                               \
     void bench_##name(const bench_operands *operands) {                                                      \
         enum { RUN = 64 };                                                                                   \
@@ -77,13 +78,16 @@ SCAN(scan_f64, double)
                 const T value = in[first + i];                                                               \
                 places[i] = bin_of_value;                                                                    \
             }                                                                                                \
-            for (int i = 0; i < RUN; i += 8) { \
-                const uint32_t a = places[i], b = places[i + 1], c = places[i + 2], d = places[i + 3]; \
-                const uint32_t e = places[i + 4], f = places[i + 5], g = places[i + 6], h = places[i + 7]; \
-                __asm__ volatile("" : : "r"(a), "r"(b), "r"(c), "r"(d), "r"(e), "r"(f), "r"(g), "r"(h) : "memory"); \
-                counts[a]++, counts[b]++, counts[c]++, counts[d]++; \
-                counts[e]++, counts[f]++, counts[g]++, counts[h]++; \
-            } \
+            for (int i = 0; i < RUN; i += 8) {                                                               \
+                const uint32_t a = places[i], b = places[i + 1], c = places[i + 2], d = places[i + 3];       \
+                const uint32_t e = places[i + 4], f = places[i + 5], g = places[i + 6], h = places[i + 7];   \
+                __asm__ volatile(""                                                                          \
+                                 :                                                                           \
+                                 : "r"(a), "r"(b), "r"(c), "r"(d), "r"(e), "r"(f), "r"(g), "r"(h)            \
+                                 : "memory");                                                                \
+                counts[a]++, counts[b]++, counts[c]++, counts[d]++;                                          \
+                counts[e]++, counts[f]++, counts[g]++, counts[h]++;                                          \
+            }                                                                                                \
         }                                                                                                    \
         for (int64_t i = operands->count / RUN * RUN; i < operands->count; i++) {                            \
             const T value = in[i];                                                                           \
@@ -94,7 +98,8 @@ SCAN(scan_f64, double)
     }
 
 HISTOGRAM(histogram_u8, uint8_t, BENCH_BYTE_BINS, value)
-HISTOGRAM(histogram_u32, uint32_t, BENCH_INTEGER_BINS, value < BENCH_INTEGER_BINS ? value : BENCH_INTEGER_BINS)
+HISTOGRAM(histogram_u32, uint32_t, BENCH_INTEGER_BINS,
+          value < BENCH_INTEGER_BINS ? value : BENCH_INTEGER_BINS)
 HISTOGRAM(histogram_f32, float, BENCH_FLOAT_BINS,
           (uint32_t)(int32_t)((value >= 0) & (value < 1) ? value * BENCH_FLOAT_BINS : BENCH_FLOAT_BINS))
 

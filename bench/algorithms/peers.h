@@ -1,4 +1,5 @@
-/* The peers of the algorithms library. Each is a module, in which the benchmark finds the functions by name. */
+/* The peers of the algorithms library. Each is a module, in which the benchmark finds the functions by name.
+ */
 #ifndef BENCH_ALGORITHMS_PEERS_H
 #define BENCH_ALGORITHMS_PEERS_H
 
@@ -21,8 +22,8 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 bench_algorithm bench_sum_i32, bench_sum_f32, bench_sum_f64, bench_max_f32, bench_min_i64, bench_scan_i32,
-    bench_scan_f32, bench_scan_f64, bench_histogram_u8, bench_histogram_u32, bench_histogram_f32, bench_sort_u32,
-    bench_sort_f32, bench_sort_u64, bench_sort_f64;
+    bench_scan_f32, bench_scan_f64, bench_histogram_u8, bench_histogram_u32, bench_histogram_f32,
+    bench_sort_u32, bench_sort_f32, bench_sort_u64, bench_sort_f64;
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

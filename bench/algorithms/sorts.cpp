@@ -18,9 +18,9 @@ template <class T> static void sort(const bench_operands *operands) {
 }
 #endif
 
-#define SORT(suffix, T) \
-    void bench_sort_##suffix(const bench_operands *operands) { \
-        sort<T>(operands); \
+#define SORT(suffix, T)                                                                                      \
+    void bench_sort_##suffix(const bench_operands *operands) {                                               \
+        sort<T>(operands);                                                                                   \
     }
 
 SORT(u32, uint32_t)

@@ -88,7 +88,9 @@ static hd_status load(const fold *self, const char *work, const char *name, hd_l
     char family[32];
     if (!self->custom) {
         (void)snprintf(family, sizeof family, "%s_%s", work,
-                       self->op == HD_OP_SUM ? "sum" : is_bitwise(self->op) ? "bitwise" : "least");
+                       self->op == HD_OP_SUM  ? "sum"
+                       : is_bitwise(self->op) ? "bitwise"
+                                              : "least");
         return hd_load_built_in(self->call, family, self->type, name, loaded);
     }
     (void)snprintf(family, sizeof family, "%s_sum_u32", work);
@@ -121,8 +123,8 @@ static void reserve_levels(hd_call *call, hd_view *levels, hd_type type, int64_t
         hd_reserve(call, levels, type, total);
 }
 
-/* Launches a group for each tile of `length` elements. The kernel takes the views, the initial element and the
- * plan. */
+/* Launches a group for each tile of `length` elements. The kernel takes the views, the initial element and
+ * the plan. */
 static hd_status launch_tiles(const fold *self, hd_loaded loaded, const hd_view *views, size_t view_count,
                               int64_t length, const void *initial, bool is_exclusive) {
     enum { MOST_VIEWS = 3 };
@@ -135,8 +137,8 @@ static hd_status launch_tiles(const fold *self, hd_loaded loaded, const hd_view 
         args[i] = hd_arg_view(for_kernels(self, views[i]));
     args[view_count] = hd_arg_struct(initial ? initial : zeros, self->type.size);
     args[view_count + 1] = HD_ARG_STRUCT(plan);
-    return hd_launch(self->call->stream, loaded.kernel, hd_groups_of(loaded, hd_tile_count(length, plan.tile)), args,
-                     view_count + 2);
+    return hd_launch(self->call->stream, loaded.kernel,
+                     hd_groups_of(loaded, hd_tile_count(length, plan.tile)), args, view_count + 2);
 }
 
 static hd_status reduce_tiles(const fold *self, hd_view out, hd_view in, const void *initial) {
@@ -195,8 +197,8 @@ static hd_view part_of(hd_view view, int64_t first, int64_t end) {
     return hd_slice(view, 0, first, (end < view.size.x ? end : view.size.x) - first);
 }
 
-/* A processor scans each slab while it is still in the caches. The tiles' totals are scanned as one run, in which
- * each slab starts a row, so the slabs' size does not change the result. */
+/* A processor scans each slab while it is still in the caches. The tiles' totals are scanned as one run, in
+ * which each slab starts a row, so the slabs' size does not change the result. */
 static hd_status scan_by_slabs(const fold *self, hd_view out, hd_view in, bool is_exclusive) {
     enum { BYTES_PER_WORKER = 1 << 20, WIDEST_ROW = 16 };
     const int64_t tile = hd_warp_tile(self->call), tiles = hd_tile_count(in.size.x, tile);
@@ -208,8 +210,8 @@ static hd_status scan_by_slabs(const fold *self, hd_view out, hd_view in, bool i
         const hd_view totals = part_of(self->levels, first, end), own = part_of(in, first * tile, end * tile);
         HD_TRY(reduce_tiles(self, totals, own, NULL));
         HD_TRY(scan_tiles(self, totals, totals, part_of(self->levels, first - 1, first), false));
-        HD_TRY(scan_tiles(self, part_of(out, first * tile, end * tile), own, part_of(self->levels, first - 1, end - 1),
-                          is_exclusive));
+        HD_TRY(scan_tiles(self, part_of(out, first * tile, end * tile), own,
+                          part_of(self->levels, first - 1, end - 1), is_exclusive));
     }
     return HD_OK;
 }

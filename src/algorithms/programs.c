@@ -20,7 +20,8 @@ hd_status hd_load_source(const hd_call *call, hd_bytes *front, const char *file_
     for (const char *const *folder = include_dirs; folder && *folder; folder++)
         hd_bytes_print(&key, " %zu:%s", strlen(*folder), *folder);
     hd_bytes_print(&key, "\n%s", hd_bytes_text(front));
-    hd_bytes_print(front, "#line 1 \"common.h\"\n%s#line 1 \"operations.h\"\n%s#line 1 \"%s\"\n%s", hd_common_source(), hd_operations_source(), file_name, body);
+    hd_bytes_print(front, "#line 1 \"common.h\"\n%s#line 1 \"operations.h\"\n%s#line 1 \"%s\"\n%s",
+                   hd_common_source(), hd_operations_source(), file_name, body);
     /* Fast math would let the order of a sum differ between variants. */
     const hd_program_desc desc = {.source = hd_bytes_text(front),
                                   .name = "<algorithms>",

@@ -6,19 +6,21 @@ HD_ENDS_WITH(hd_transform_desc, other_type);
 /* ---- With an operator ---- */
 
 static const char unary_kernel[] =
-    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n" "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in) {\n"
-          "    const hd_firsts_ firsts = HD_SOURCE_(in, out);\n"
-          "    HD_AT(out, hd_global_id().x) = hd_operate_(HD_AT(firsts, hd_global_id().x));\n"
-          "}\n";
+    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n"
+    "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in) {\n"
+    "    const hd_firsts_ firsts = HD_SOURCE_(in, out);\n"
+    "    HD_AT(out, hd_global_id().x) = hd_operate_(HD_AT(firsts, hd_global_id().x));\n"
+    "}\n";
 
 static const char binary_kernel[] =
-    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n" "HD_DECLARE_VIEW(hd_seconds_, const hd_second_);\n"
-          "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in, hd_seconds_ other) {\n"
-          "    const hd_firsts_ firsts = HD_SOURCE_(in, out);\n"
-          "    const hd_seconds_ seconds = HD_SOURCE_(other, out);\n"
-          "    const int64_t i = hd_global_id().x;\n"
-          "    HD_AT(out, i) = hd_operate_(HD_AT(firsts, i), HD_AT(seconds, i));\n"
-          "}\n";
+    "HD_DECLARE_VIEW(hd_firsts_, const hd_first_);\n"
+    "HD_DECLARE_VIEW(hd_seconds_, const hd_second_);\n"
+    "HD_KERNEL void hd_transform(hd_items_ out, hd_firsts_ in, hd_seconds_ other) {\n"
+    "    const hd_firsts_ firsts = HD_SOURCE_(in, out);\n"
+    "    const hd_seconds_ seconds = HD_SOURCE_(other, out);\n"
+    "    const int64_t i = hd_global_id().x;\n"
+    "    HD_AT(out, i) = hd_operate_(HD_AT(firsts, i), HD_AT(seconds, i));\n"
+    "}\n";
 
 static hd_named_type operand_type(const char *view_name, const char *field, const char *name, hd_type type,
                                   hd_named_type result) {

@@ -40,7 +40,8 @@ void check_and_free(array of, const char *file, int line) {
     check_status(hd_download(stream, got, bytes, of.whole), HD_OK, (const char *[]){NULL}, file, line);
     for (int64_t i = 0; i < of.count; i++) {
         const hd_view *view = &of.view;
-        uint8_t *element = got + view->offset + i % view->size.x * view->stride.x + i / view->size.x * view->stride.y;
+        uint8_t *element =
+            got + view->offset + i % view->size.x * view->stride.x + i / view->size.x * view->stride.y;
         if (memcmp(element, of.host + (size_t)i * size, size) != 0) {
             uint64_t start = 0;
             memcpy(&start, element, size < sizeof start ? size : sizeof start);
@@ -100,12 +101,14 @@ typedef union punned {
 long double value_of(hd_type type, uint64_t bits) {
     if (is_float(type))
         return type.size == 4 ? (long double)(punned){bits}.single : (long double)(punned){bits}.twice;
-    return is_signed(type) && bits & sign_bit(type) ? (long double)(int64_t)(bits | ~all_bits(type)) : (long double)bits;
+    return is_signed(type) && bits & sign_bit(type) ? (long double)(int64_t)(bits | ~all_bits(type))
+                                                    : (long double)bits;
 }
 
 uint64_t bits_of(hd_type type, long double value) {
     if (is_float(type))
-        return (type.size == 4 ? (punned){.single = (float)value} : (punned){.twice = (double)value}).bits & all_bits(type);
+        return (type.size == 4 ? (punned){.single = (float)value} : (punned){.twice = (double)value}).bits &
+               all_bits(type);
     return (value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value) & all_bits(type);
 }
 
@@ -129,7 +132,8 @@ int compare_numbers(hd_type type, uint64_t a, uint64_t b) {
 
 uint64_t random_bits(void) {
     const int64_t part = 1 << 22;
-    return (uint64_t)random_below(part) << 44 ^ (uint64_t)random_below(part) << 22 ^ (uint64_t)random_below(part);
+    return (uint64_t)random_below(part) << 44 ^ (uint64_t)random_below(part) << 22 ^
+           (uint64_t)random_below(part);
 }
 
 uint64_t random_number(hd_type type) {

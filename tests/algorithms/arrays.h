@@ -1,5 +1,5 @@
-/* What the tests of the algorithms share: arrays in every layout, the lengths that matter, and plain arithmetic.
- * With SAMPLE set in the environment, they take one type, for devices that compile slowly. */
+/* What the tests of the algorithms share: arrays in every layout, the lengths that matter, and plain
+ * arithmetic. With SAMPLE set in the environment, they take one type, for devices that compile slowly. */
 #ifndef HD_TESTS_ALGORITHMS_ARRAYS_H
 #define HD_TESTS_ALGORITHMS_ARRAYS_H
 
@@ -47,8 +47,8 @@ void randomize(array of);
 
 /* The types of numbers, ended by HD_TYPE_NONE. */
 const hd_type_kind *number_kinds(void);
-#define FOR_EACH_NUMBER(type) \
-    for (const hd_type_kind *kind_ = number_kinds(); *kind_; kind_++) \
+#define FOR_EACH_NUMBER(type)                                                                                \
+    for (const hd_type_kind *kind_ = number_kinds(); *kind_; kind_++)                                        \
         for (hd_type type = hd_type_scalar(*kind_); (type).kind; (type).kind = HD_TYPE_NONE)
 
 /* The elements that one warp of the device takes. */

@@ -7,12 +7,15 @@ TEST(wrong_types_and_lengths_are_refused_by_name) {
     const hd_view bytes = zeros(HD_TYPE(uint8_t), HD_DIM(4)), spare = zeros(HD_TYPE(int), HD_DIM(4));
     assert_refused(hd_reduce(stream, one, floats, NULL), "hd_reduce", "'out' is i32", "'in' f32");
     assert_refused(hd_reduce(stream, more, ints, NULL), "'out' is 5", "one element");
-    assert_refused(hd_reduce(stream, one, ints, &(hd_reduce_desc){.op = HD_OP_ARGMAX}), "'out' is i32", "i64");
-    assert_refused(hd_reduce(stream, count, ints, &(hd_reduce_desc){.op = HD_OP_ARGMAX, .initial = ""}), "'initial'");
+    assert_refused(hd_reduce(stream, one, ints, &(hd_reduce_desc){.op = HD_OP_ARGMAX}), "'out' is i32",
+                   "i64");
+    assert_refused(hd_reduce(stream, count, ints, &(hd_reduce_desc){.op = HD_OP_ARGMAX, .initial = ""}),
+                   "'initial'");
     assert_refused(hd_reduce(stream, one, ints, &(hd_reduce_desc){.op = (hd_op)99}), "'op' is 99");
     assert_refused(hd_scan(stream, more, ints, NULL), "hd_scan", "'out' has 5", "'in' 4");
     assert_refused(hd_scan(stream, bytes, bytes, NULL), "'in' is u8", "32- or 64-bit");
-    assert_refused(hd_scan(stream, floats, floats, &(hd_scan_desc){.op = HD_OP_XOR}), "'in' is f32", "bitwise");
+    assert_refused(hd_scan(stream, floats, floats, &(hd_scan_desc){.op = HD_OP_XOR}), "'in' is f32",
+                   "bitwise");
     assert_refused(hd_scan(stream, ints, ints, &(hd_scan_desc){.op = HD_OP_ARGMIN}), "only for hd_reduce");
     assert_refused(hd_sort(stream, bytes, NULL), "hd_sort", "'keys' is u8");
     assert_refused(hd_sort(stream, ints, &(hd_sort_desc){.values = more}), "'keys' has 4", "'values' 5");
@@ -37,18 +40,30 @@ TEST(wrong_types_and_lengths_are_refused_by_name) {
 TEST(wrong_numbers_in_descriptors_are_refused_by_name) {
     const hd_view ints = iota(HD_DIM(4)), floats = zeros(HD_TYPE(float), HD_DIM(4));
     const hd_view bytes = zeros(HD_TYPE(uint8_t), HD_DIM(4));
-    assert_refused(hd_sequence(stream, ints, &(hd_sequence_desc){.step = HD_ARG(0.5)}), "'step' is 0.5", "integer");
-    assert_refused(hd_sequence(stream, ints, &(hd_sequence_desc){.start = HD_ARG(1U << 31)}), "to 2147483647");
-    assert_refused(hd_sequence(stream, ints, &(hd_sequence_desc){.start = HD_ARG(ints)}), "'start' is not a number");
+    assert_refused(hd_sequence(stream, ints, &(hd_sequence_desc){.step = HD_ARG(0.5)}), "'step' is 0.5",
+                   "integer");
+    assert_refused(hd_sequence(stream, ints, &(hd_sequence_desc){.start = HD_ARG(1U << 31)}),
+                   "to 2147483647");
+    assert_refused(hd_sequence(stream, ints, &(hd_sequence_desc){.start = HD_ARG(ints)}),
+                   "'start' is not a number");
     assert_refused(hd_sequence(stream, floats, &(hd_sequence_desc){.start = HD_ARG(1e39)}), "finite f32");
-    assert_refused(hd_histogram(stream, ints, bytes, &(hd_histogram_desc){HD_ARG(5), HD_ARG(5)}), "not below");
-    assert_refused(hd_histogram(stream, ints, bytes, &(hd_histogram_desc){.upper = HD_ARG(257)}), "'upper' is 257");
-    assert_refused(hd_histogram(stream, ints, floats, &(hd_histogram_desc){HD_ARG(-3e38), HD_ARG(3e38)}), "too large");
-    assert_refused(hd_histogram(stream, ints, floats, &(hd_histogram_desc){.upper = HD_ARG(1e-44)}), "too narrow");
-    assert_refused(hd_fill_random(stream, ints, &(hd_random_desc){.distribution = HD_DISTRIBUTION_NORMAL}), "'out' is i32");
-    assert_refused(hd_fill_random(stream, floats, &(hd_random_desc){.mean = HD_ARG(1)}), "HD_DISTRIBUTION_NORMAL");
+    assert_refused(hd_histogram(stream, ints, bytes, &(hd_histogram_desc){HD_ARG(5), HD_ARG(5)}),
+                   "not below");
+    assert_refused(hd_histogram(stream, ints, bytes, &(hd_histogram_desc){.upper = HD_ARG(257)}),
+                   "'upper' is 257");
+    assert_refused(hd_histogram(stream, ints, floats, &(hd_histogram_desc){HD_ARG(-3e38), HD_ARG(3e38)}),
+                   "too large");
+    assert_refused(hd_histogram(stream, ints, floats, &(hd_histogram_desc){.upper = HD_ARG(1e-44)}),
+                   "too narrow");
+    assert_refused(hd_fill_random(stream, ints, &(hd_random_desc){.distribution = HD_DISTRIBUTION_NORMAL}),
+                   "'out' is i32");
+    assert_refused(hd_fill_random(stream, floats, &(hd_random_desc){.mean = HD_ARG(1)}),
+                   "HD_DISTRIBUTION_NORMAL");
     assert_refused(hd_fill_random(stream, floats, &(hd_random_desc){.lower = HD_ARG(2)}), "not below");
-    assert_refused(hd_fill_random(stream, floats, &(hd_random_desc){.distribution = HD_DISTRIBUTION_NORMAL, .deviation = HD_ARG(-1)}), "negative");
+    assert_refused(
+        hd_fill_random(stream, floats,
+                       &(hd_random_desc){.distribution = HD_DISTRIBUTION_NORMAL, .deviation = HD_ARG(-1)}),
+        "negative");
     assert_ints(ints, 0, 1, 2, 3);
 }
 
@@ -63,7 +78,8 @@ TEST(overlapping_views_are_refused_unless_they_are_the_same) {
     assert_refused(hd_sort(stream, front, &(hd_sort_desc){.values = front}), "'keys' and 'values' overlap");
     assert_refused(hd_gather(stream, front, front, other), "'out' and 'in' overlap");
     assert_refused(hd_scatter(stream, front, other, front), "'out' and 'indices' overlap");
-    assert_refused(hd_transform(stream, front, other, &(hd_transform_desc){.other = hd_slice(all, 0, 0, 1)}), "'out' and 'other' overlap");
+    assert_refused(hd_transform(stream, front, other, &(hd_transform_desc){.other = hd_slice(all, 0, 0, 1)}),
+                   "'out' and 'other' overlap");
     assert_refused(hd_sequence(stream, repeated, NULL), "'out' overlap each other");
     assert_refused(hd_sort(stream, folded, NULL), "'keys' overlap each other");
     assert_ints(all, 0, 1, 2, 3, 4, 5, 6, 7);
@@ -87,10 +103,12 @@ TEST(other_devices_and_wrong_handles_are_refused) {
     hd_device *other = open_device("cpu");
     hd_view read_only;
     const hd_view values = iota(HD_DIM(2)), foreign = zeros_on(other, HD_TYPE(int), HD_DIM(2));
-    assert_ok(hd_import(other, &(hd_import_desc){constants, 0, HD_TYPE(int), HD_DIM(2), .read_only = 1}, &read_only));
+    assert_ok(hd_import(other, &(hd_import_desc){constants, 0, HD_TYPE(int), HD_DIM(2), .read_only = 1},
+                        &read_only));
     keep(read_only.buffer);
     assert_refused(hd_scan(stream, values, foreign, NULL), "'in' is of another device");
-    assert_refused(hd_sort(hd_device_stream(other), foreign, &(hd_sort_desc){.values = read_only}), "'values' is read-only");
+    assert_refused(hd_sort(hd_device_stream(other), foreign, &(hd_sort_desc){.values = read_only}),
+                   "'values' is read-only");
     assert_ok(hd_scan(hd_device_stream(other), foreign, read_only, NULL));
     assert_ints(foreign, 2, 3);
     assert_refused(hd_sort(NULL, values, NULL), "hd_sort", "stream");

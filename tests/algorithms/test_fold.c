@@ -11,7 +11,8 @@ static bool is_nan(hd_type type, uint64_t bits) {
 static bool beats(hd_op op, hd_type type, uint64_t a, uint64_t b) {
     if (is_nan(type, a) || is_nan(type, b))
         return !is_nan(type, b);
-    return op == HD_OP_MIN || op == HD_OP_ARGMIN ? compare_numbers(type, b, a) < 0 : compare_numbers(type, b, a) > 0;
+    return op == HD_OP_MIN || op == HD_OP_ARGMIN ? compare_numbers(type, b, a) < 0
+                                                 : compare_numbers(type, b, a) > 0;
 }
 
 static uint64_t join(hd_op op, hd_type type, uint64_t a, uint64_t b) {
@@ -38,10 +39,11 @@ static uint64_t identity(hd_op op, hd_type type) {
     return op == HD_OP_MIN ? largest : largest ^ all;
 }
 
-/* Floats to add are small integers, so that any grouping is exact. Bits change seldom, so that a late one matters.
- * There is one NaN, since any of several may be the result. */
+/* Floats to add are small integers, so that any grouping is exact. Bits change seldom, so that a late one
+ * matters. There is one NaN, since any of several may be the result. */
 static uint64_t operand(hd_op op, hd_type type, int64_t count) {
-    const uint64_t rare = random_below(count / 16 + 1) == 0 ? (uint64_t)1 << random_below(8 * (int64_t)type.size) : 0;
+    const uint64_t rare =
+        random_below(count / 16 + 1) == 0 ? (uint64_t)1 << random_below(8 * (int64_t)type.size) : 0;
     if (op == HD_OP_AND || op == HD_OP_OR)
         return identity(op, type) ^ rare;
     if (op == HD_OP_SUM && is_float(type))
@@ -117,7 +119,8 @@ TEST(every_operation_suits_every_type_and_length) {
 
 /* A processor's scan takes a slab of 32 tiles for each thread. Elsewhere a third level begins. */
 TEST(long_inputs_take_more_levels_or_slabs) {
-    const int64_t edge = warp_tile() * (is_kind("cpu") ? 32 * (int64_t)info_of(device).compute_units : warp_tile());
+    const int64_t edge =
+        warp_tile() * (is_kind("cpu") ? 32 * (int64_t)info_of(device).compute_units : warp_tile());
     if (is_sample() || (is_interpreted() && !is_kind("sim")))
         skip_because("it takes too long here");
     check_all(HD_OP_SUM, HD_TYPE(int32_t), edge);
@@ -131,7 +134,11 @@ TEST(a_position_is_the_first_of_equals) {
     for (int trial = 0; trial < 6; trial++) {
         const array in = new_array(HD_TYPE(int32_t), count, DENSE);
         for (int64_t i = 0; i < count; i++)
-            set_bits(in, i, trial == 0 ? INT32_MAX : trial == 1 ? 1U << 31 : random_below(count / 4) == 0 ? (uint32_t)-trial : 0);
+            set_bits(in, i,
+                     trial == 0                     ? INT32_MAX
+                     : trial == 1                   ? 1U << 31
+                     : random_below(count / 4) == 0 ? (uint32_t)-trial
+                                                    : 0);
         send(in);
         check_position(HD_OP_ARGMIN, in);
         check_position(HD_OP_ARGMAX, in);
@@ -142,7 +149,8 @@ TEST(a_position_is_the_first_of_equals) {
 TEST(zeros_keep_their_sign_and_a_nan_needs_no_company) {
     if (is_sample())
         skip_because("the sample has no floats");
-    const float inputs[][3] = {{-0.0F, -0.0F, -0.0F}, {0.0F, -0.0F, 0.0F}, {NAN, NAN, NAN}, {NAN, -INFINITY, NAN}};
+    const float inputs[][3] = {
+        {-0.0F, -0.0F, -0.0F}, {0.0F, -0.0F, 0.0F}, {NAN, NAN, NAN}, {NAN, -INFINITY, NAN}};
     for (size_t i = 0; i < COUNT(inputs); i++) {
         for (hd_op op = isnan(inputs[i][0]) ? HD_OP_MIN : HD_OP_SUM; op <= HD_OP_MAX; op++) {
             const array in = new_array(HD_TYPE(float), 3, DENSE);
@@ -159,10 +167,12 @@ TEST(operations_join_pairs) {
     FOR_EACH_NUMBER(type) {
         for (hd_op op = HD_OP_SUM; op <= last_op(type); op++) {
             const int64_t others = random_below(3) ? LENGTH : 1;
-            const array in = operands(op, type, LENGTH, next_layout()), other = operands(op, type, others, next_layout());
+            const array in = operands(op, type, LENGTH, next_layout()),
+                        other = operands(op, type, others, next_layout());
             const int64_t place = random_below(others > 1 ? 3 : 2);
             const array out = place == 0 ? new_array(type, LENGTH, next_layout()) : place == 1 ? in : other;
-            assert_ok(hd_transform(stream, out.view, in.view, &(hd_transform_desc){.other = other.view, .op = op}));
+            assert_ok(
+                hd_transform(stream, out.view, in.view, &(hd_transform_desc){.other = other.view, .op = op}));
             for (int64_t i = 0; i < LENGTH; i++)
                 set_bits(out, i, join(op, type, bits_at(in, i), bits_at(other, i % others)));
             if (place == 0)

@@ -5,7 +5,8 @@
 __extension__ typedef __int128 wide;
 
 static array new_counts(int64_t bins) {
-    const array counts = new_array(hd_type_scalar((hd_type_kind)(HD_TYPE_I32 + random_below(4))), bins, next_layout());
+    const array counts =
+        new_array(hd_type_scalar((hd_type_kind)(HD_TYPE_I32 + random_below(4))), bins, next_layout());
     memset(counts.host, 0, hd_view_bytes(counts.view));
     return counts;
 }
@@ -55,7 +56,8 @@ TEST(integers_fall_into_exact_bins) {
         check_integers(type, 40, 100, least + 1, all - 2);
         for (int trial = 0; trial < (is_interpreted() ? 3 : 40); trial++) {
             const wide span = 1 + (wide)(random_bits() >> random_below(64)) % all;
-            check_integers(type, 700, 1 + random_below(200), least + (wide)random_bits() % (all - span + 1), span);
+            check_integers(type, 700, 1 + random_below(200), least + (wide)random_bits() % (all - span + 1),
+                           span);
         }
     }
 }
@@ -78,11 +80,13 @@ TEST(a_float_on_an_edge_falls_into_the_bin_above) {
     for (hd_type_kind kind = HD_TYPE_F32; kind <= HD_TYPE_F64; kind++) {
         for (int64_t width = 1; width < 110; width += is_interpreted() ? 48 : 1) {
             const hd_type type = hd_type_scalar(kind);
-            const array in = new_array(type, width % 2 ? 300 : BINS - 1, next_layout()), counts = new_counts(BINS);
+            const array in = new_array(type, width % 2 ? 300 : BINS - 1, next_layout()),
+                        counts = new_counts(BINS);
             const float strays[] = {NAN, INFINITY, -INFINITY, -1e30F};
             for (int64_t i = 0; i < in.count; i++) {
                 const int64_t bin = random_below(BINS + 2) - 1;
-                const long double value = (long double)((bin - 3) * width) + (random_below(2) ? 0 : (long double)width - 0.125L);
+                const long double value =
+                    (long double)((bin - 3) * width) + (random_below(2) ? 0 : (long double)width - 0.125L);
                 set_bits(in, i, bits_of(type, i < 4 ? (long double)strays[i] : value));
                 if (i >= 4 && bin >= 0 && bin < BINS)
                     tally(counts, bin);

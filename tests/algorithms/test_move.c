@@ -2,8 +2,9 @@
 #include "arrays.h"
 
 static hd_type any_type(void) {
-    const hd_type types[] = {HD_TYPE(int32_t), HD_TYPE(float),     HD_TYPE(uint64_t), HD_TYPE(double),    HD_TYPE(hd_f16),
-                             HD_TYPE(int8_t),  HD_TYPE(hd_uchar3), HD_TYPE(hd_int3),  HD_TYPE(hd_double2)};
+    const hd_type types[] = {HD_TYPE(int32_t),   HD_TYPE(float),   HD_TYPE(uint64_t),
+                             HD_TYPE(double),    HD_TYPE(hd_f16),  HD_TYPE(int8_t),
+                             HD_TYPE(hd_uchar3), HD_TYPE(hd_int3), HD_TYPE(hd_double2)};
     return types[random_below(COUNT(types))];
 }
 
@@ -28,8 +29,10 @@ static void finish_selection(array out, array count, int64_t chosen) {
 TEST(flags_of_any_width_select) {
     for (const int64_t *length = tile_lengths(); *length >= 0; length++) {
         const hd_type flag_type = hd_type_scalar((hd_type_kind)(HD_TYPE_BOOL + random_below(HD_TYPE_U64)));
-        const array in = random_array(any_type(), *length), flags = new_array(flag_type, *length, next_layout());
-        const array out = new_array(in.type, *length, next_layout()), count = new_array(HD_TYPE(int64_t), 1, DENSE);
+        const array in = random_array(any_type(), *length),
+                    flags = new_array(flag_type, *length, next_layout());
+        const array out = new_array(in.type, *length, next_layout()),
+                    count = new_array(HD_TYPE(int64_t), 1, DENSE);
         const int64_t rarity = any_rarity(), bits = flag_type.kind == HD_TYPE_BOOL ? 1 : 8 * flag_type.size;
         int64_t chosen = 0;
         for (int64_t i = 0; i < *length; i++) {
@@ -48,7 +51,8 @@ TEST(flags_of_any_width_select) {
 TEST(unique_keeps_the_first_of_each_run) {
     for (const int64_t *length = tile_lengths(); *length >= 0; length++) {
         const array in = new_array(any_type(), *length, next_layout());
-        const array out = new_array(in.type, *length, next_layout()), count = new_array(HD_TYPE(int64_t), 1, DENSE);
+        const array out = new_array(in.type, *length, next_layout()),
+                    count = new_array(HD_TYPE(int64_t), 1, DENSE);
         const int64_t rarity = any_rarity();
         int64_t chosen = 0;
         for (int64_t i = 0; i < *length; i++) {
@@ -69,7 +73,8 @@ TEST(unique_keeps_the_first_of_each_run) {
 TEST(indices_gather_and_scatter) {
     for (int trial = 0; trial < 24; trial++) {
         const int64_t count = trial < 4 ? trial / 2 : random_below(700), room = 2 * count + 1;
-        const array indices = new_array(hd_type_scalar((hd_type_kind)(HD_TYPE_I32 + trial % 4)), count, next_layout());
+        const array indices =
+            new_array(hd_type_scalar((hd_type_kind)(HD_TYPE_I32 + trial % 4)), count, next_layout());
         const array in = random_array(any_type(), room), gathered = new_array(in.type, count, next_layout());
         const array scattered = new_array(in.type, room, next_layout());
         for (int64_t i = 0; i < count; i++) {

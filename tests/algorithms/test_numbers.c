@@ -14,7 +14,8 @@ TEST(a_sequence_counts_from_any_start) {
             const double start = i % 2 ? 0 : is_float(type) ? 0.25 : 100, step = i % 2 ? 1 : -3;
             for (int64_t at = 0; at < out.count; at++)
                 set_bits(out, at, bits_of(type, (long double)(start + (double)at * step)));
-            assert_ok(hd_sequence(stream, out.view, i % 2 ? NULL : &(hd_sequence_desc){HD_ARG(start), HD_ARG(-3)}));
+            assert_ok(
+                hd_sequence(stream, out.view, i % 2 ? NULL : &(hd_sequence_desc){HD_ARG(start), HD_ARG(-3)}));
             finish(out);
         }
     }
@@ -22,7 +23,8 @@ TEST(a_sequence_counts_from_any_start) {
 
 static uint64_t next_draw(hd_type type, hd_random_state *state) {
     if (is_float(type))
-        return bits_of(type, type.size == 4 ? (long double)hd_random_uniform_f32(state) : (long double)hd_random_uniform_f64(state));
+        return bits_of(type, type.size == 4 ? (long double)hd_random_uniform_f32(state)
+                                            : (long double)hd_random_uniform_f64(state));
     return type.size == 4 ? hd_random_u32(state) : hd_random_u64(state);
 }
 
@@ -43,10 +45,13 @@ TEST(uniform_draws_are_those_of_the_host) {
 TEST(bounded_draws_fill_their_range_and_no_more) {
     FOR_EACH_NUMBER(type) {
         /* So far out, floats are 1 apart, and half of the last step would round up to the bound. */
-        const int64_t lower = is_float(type) ? (int64_t)1 << (type.size == 4 ? 23 : 52) : is_signed(type) ? -2 : 3;
+        const int64_t lower = is_float(type)    ? (int64_t)1 << (type.size == 4 ? 23 : 52)
+                              : is_signed(type) ? -2
+                                                : 3;
         const array out = new_array(type, 601, next_layout());
         int64_t counts[6] = {0};
-        assert_ok(hd_fill_random(stream, out.view, &(hd_random_desc){.lower = HD_ARG(lower), .upper = HD_ARG(lower + 6)}));
+        assert_ok(hd_fill_random(stream, out.view,
+                                 &(hd_random_desc){.lower = HD_ARG(lower), .upper = HD_ARG(lower + 6)}));
         receive(out);
         for (int64_t i = 0; i < out.count; i++) {
             const int64_t side = (int64_t)value_of(type, bits_at(out, i)) - lower;
@@ -76,7 +81,8 @@ TEST(normal_draws_are_those_of_the_host_but_for_rounding) {
             } else if (i % 2 == 0) {
                 pair = hd_random_normals_f64(&host);
             }
-            const double error = (double)value_of(out.type, bits_at(out, i)) - (10 + 0.5 * (i % 2 ? pair.y : pair.x));
+            const double error =
+                (double)value_of(out.type, bits_at(out, i)) - (10 + 0.5 * (i % 2 ? pair.y : pair.x));
             assert_true(fabs(error) < (kind == HD_TYPE_F32 ? 1e-5 : 1e-13));
         }
         finish(out);
@@ -95,7 +101,9 @@ static uint64_t converted(hd_type to, hd_type from, uint64_t bits) {
 static uint64_t hard_number(hd_type type, hd_type to) {
     const int powers[] = {0, 24, 31, 32, 53, 63, 64};
     const long double power = ldexpl(random_below(2) ? 1 : -1, powers[random_below(COUNT(powers))]);
-    const uint64_t bits = is_float(type) && random_below(2) ? bits_of(type, power) + (uint64_t)random_below(3) - 1 : random_number(type);
+    const uint64_t bits = is_float(type) && random_below(2)
+                              ? bits_of(type, power) + (uint64_t)random_below(3) - 1
+                              : random_number(type);
     return is_float(to) && isnan(value_of(type, bits)) ? 0 : bits;
 }
 

@@ -35,10 +35,12 @@ static void check_order(int64_t count) {
     }
     *(run *)total.host = count > 0 ? scanned[count - 1] : start;
     send(in);
-    assert_ok(hd_reduce(stream, total.view, in.view, &(hd_reduce_desc){.initial = initial, .custom = append}));
+    assert_ok(
+        hd_reduce(stream, total.view, in.view, &(hd_reduce_desc){.initial = initial, .custom = append}));
     assert_ok(hd_scan(stream, out.view, in.view, &(hd_scan_desc){.initial = initial, .custom = append}));
     if (initial) {
-        assert_ok(hd_scan(stream, in.view, in.view, &(hd_scan_desc){.exclusive = 1, .initial = initial, .custom = append}));
+        assert_ok(hd_scan(stream, in.view, in.view,
+                          &(hd_scan_desc){.exclusive = 1, .initial = initial, .custom = append}));
         for (int64_t i = 0; i < count; i++)
             runs[i] = i > 0 ? scanned[i - 1] : start;
     }
@@ -62,25 +64,31 @@ TEST(an_operator_on_numbers_needs_no_type_and_is_compiled_once) {
     assert_ok(hd_scan(stream, out, in, &product));
     assert_int_equal(cache_info_of(context).compiler_runs, runs);
     assert_ints(out, 1, 2, 6, 24, 120);
-    assert_ok(hd_scan(stream, out, in, &(hd_scan_desc){.custom = {"int times(int a, int b) { return a; }", "times"}}));
+    assert_ok(hd_scan(stream, out, in,
+                      &(hd_scan_desc){.custom = {"int times(int a, int b) { return a; }", "times"}}));
     assert_ints(out, 1, 1, 1, 1, 1);
 }
 
 TEST(a_transform_takes_any_types) {
-    const char *source = "struct point { int x, y; };\n"
-                         "struct point place(int i) { return (struct point){i, -i * i}; }\n"
-                         "struct point scale(struct point p, int8_t by) { return (struct point){p.x * by, p.y * by}; }\n"
-                         "int dot(struct point a, struct point b) { return a.x * b.x + a.y * b.y; }\n";
+    const char *source =
+        "struct point { int x, y; };\n"
+        "struct point place(int i) { return (struct point){i, -i * i}; }\n"
+        "struct point scale(struct point p, int8_t by) { return (struct point){p.x * by, p.y * by}; }\n"
+        "int dot(struct point a, struct point b) { return a.x * b.x + a.y * b.y; }\n";
     const hd_view numbers = iota(HD_DIM(3)), fields = zeros(HD_TYPE(int), HD_DIM(6));
     const hd_view points = hd_cast(fields, hd_type_struct(8, 4)), factor = zeros(HD_TYPE(int8_t), HD_DIM(1));
     assert_ok(hd_fill(stream, factor, &(int8_t){-2}));
-    assert_ok(hd_transform(stream, points, numbers, &(hd_transform_desc){.custom = {source, "place", "struct point"}}));
+    assert_ok(hd_transform(stream, points, numbers,
+                           &(hd_transform_desc){.custom = {source, "place", "struct point"}}));
     assert_ints(fields, 0, 0, 1, -1, 2, -4);
-    assert_ok(hd_transform(stream, points, points,
-                           &(hd_transform_desc){.other = factor, .custom = {source, "scale", "struct point"}}));
+    assert_ok(
+        hd_transform(stream, points, points,
+                     &(hd_transform_desc){.other = factor, .custom = {source, "scale", "struct point"}}));
     assert_ints(fields, 0, 0, -2, 2, -4, 8);
-    const hd_transform_desc dot = {.other = hd_step(points, 0, -1), .custom = {source, "dot"},
-                                   .in_type = "struct point", .other_type = "struct point"};
+    const hd_transform_desc dot = {.other = hd_step(points, 0, -1),
+                                   .custom = {source, "dot"},
+                                   .in_type = "struct point",
+                                   .other_type = "struct point"};
     assert_ok(hd_transform(stream, numbers, points, &dot));
     assert_ints(numbers, 0, 8, 0);
 }
@@ -101,8 +109,8 @@ static hd_status scan_with(hd_view values, hd_operator custom) {
 
 TEST(an_error_points_at_the_users_text) {
     const hd_view values = iota(HD_DIM(3));
-    assert_fails(scan_with(values, (hd_operator){"\nint f(int a, int b) { return a + c; }", "f"}), HD_ERR_COMPILE,
-                 "hd_scan", "<operator>:2:34", "'c'");
+    assert_fails(scan_with(values, (hd_operator){"\nint f(int a, int b) { return a + c; }", "f"}),
+                 HD_ERR_COMPILE, "hd_scan", "<operator>:2:34", "'c'");
     const hd_operator unclosed = {"int f(int a, int b) {\nreturn a;", "f", .source_name = "my \"ops\"\\.c"};
     assert_fails(scan_with(values, unclosed), HD_ERR_COMPILE, "my \"ops\"\\.c:1:21", "expected '}'");
     assert_null(strstr(hd_last_error(), "hd_item_"));
@@ -110,10 +118,10 @@ TEST(an_error_points_at_the_users_text) {
                  HD_ERR_COMPILE, "<operator>:2", "undefined function g");
     assert_fails(scan_with(values, (hd_operator){"int f(int a, int b) { return a; }", "sum"}), HD_ERR_COMPILE,
                  "the operator's function", "'sum'");
-    assert_fails(scan_with(values, (hd_operator){"short f(short a, short b) { return a; }", "f"}), HD_ERR_COMPILE,
-                 "the operator's function", "'short'");
-    assert_fails(scan_with(values, (hd_operator){"int f(int a, int b) { return a; }", "f", "box"}), HD_ERR_COMPILE,
-                 "the operator's type", "box");
+    assert_fails(scan_with(values, (hd_operator){"short f(short a, short b) { return a; }", "f"}),
+                 HD_ERR_COMPILE, "the operator's function", "'short'");
+    assert_fails(scan_with(values, (hd_operator){"int f(int a, int b) { return a; }", "f", "box"}),
+                 HD_ERR_COMPILE, "the operator's type", "box");
     assert_ints(values, 0, 1, 2);
 }
 
@@ -125,8 +133,10 @@ TEST(a_wrong_operator_is_refused) {
     assert_refused(scan_with(values, (hd_operator){"", "f", "int; int"}), "'type'", "no name");
     assert_refused(scan_with(triples, (hd_operator){"", "f"}), "'type' must name");
     assert_refused(scan_with(triples, append), "12 bytes", "16 bytes");
-    assert_refused(hd_scan(stream, values, values, &(hd_scan_desc){.op = HD_OP_MIN, .custom = append}), "both");
-    assert_refused(hd_scan(stream, triples, triples, &(hd_scan_desc){.exclusive = 1, .custom = append}), "'initial'");
+    assert_refused(hd_scan(stream, values, values, &(hd_scan_desc){.op = HD_OP_MIN, .custom = append}),
+                   "both");
+    assert_refused(hd_scan(stream, triples, triples, &(hd_scan_desc){.exclusive = 1, .custom = append}),
+                   "'initial'");
     assert_refused(hd_reduce(stream, hd_slice(triples, 0, 0, 1), hd_slice(triples, 0, 1, 0),
                              &(hd_reduce_desc){.custom = append}),
                    "empty", "'initial'");

@@ -2,7 +2,16 @@
 
 #include <math.h>
 
-typedef enum pattern { RANDOM, SORTED, REVERSED, ALL_EQUAL, FEW_VALUES, OUTLIERS, NESTED, PATTERN_COUNT } pattern;
+typedef enum pattern {
+    RANDOM,
+    SORTED,
+    REVERSED,
+    ALL_EQUAL,
+    FEW_VALUES,
+    OUTLIERS,
+    NESTED,
+    PATTERN_COUNT
+} pattern;
 
 static uint64_t key_of(pattern kind, hd_type type, int64_t i, int64_t count) {
     uint64_t bits = 0;
@@ -33,7 +42,8 @@ typedef struct order {
 static int compare_places(const void *first, const void *second, void *argument) {
     const order *by = argument;
     const int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    const int result = by->direction * compare_numbers(by->keys.type, bits_at(by->keys, a), bits_at(by->keys, b));
+    const int result =
+        by->direction * compare_numbers(by->keys.type, bits_at(by->keys, a), bits_at(by->keys, b));
     return result != 0 ? result : (a > b) - (a < b);
 }
 
@@ -50,7 +60,8 @@ static void permute(array of, const int64_t *places) {
 /* A value type of all zeros sorts keys alone. */
 static void check_sort(hd_type type, hd_type value_type, int64_t count, pattern kind, bool descends) {
     const array keys = new_array(type, count, next_layout());
-    const array values = new_array(value_type.size ? value_type : type, value_type.size ? count : 0, next_layout());
+    const array values =
+        new_array(value_type.size ? value_type : type, value_type.size ? count : 0, next_layout());
     int64_t *places = calloc((size_t)count + 1, sizeof *places);
     assert_non_null(places);
     for (int64_t i = 0; i < count; i++) {
@@ -60,7 +71,8 @@ static void check_sort(hd_type type, hd_type value_type, int64_t count, pattern 
     randomize(values);
     send(keys);
     send(values);
-    const hd_sort_desc desc = {.values = value_type.size ? values.view : (hd_view){0}, .descending = descends};
+    const hd_sort_desc desc = {.values = value_type.size ? values.view : (hd_view){0},
+                               .descending = descends};
     assert_ok(hd_sort(stream, keys.view, &desc));
     qsort_r(places, (size_t)count, sizeof *places, compare_places, &(order){keys, descends ? -1 : 1});
     permute(keys, places);
@@ -71,8 +83,15 @@ static void check_sort(hd_type type, hd_type value_type, int64_t count, pattern 
 }
 
 static hd_type any_value_type(void) {
-    const hd_type types[] = {{0}, {0}, HD_TYPE(uint32_t), HD_TYPE(double), HD_TYPE(uint8_t), HD_TYPE(hd_float2),
-                             HD_TYPE(hd_uchar3), HD_TYPE(hd_int3), HD_TYPE(hd_double2)};
+    const hd_type types[] = {{0},
+                             {0},
+                             HD_TYPE(uint32_t),
+                             HD_TYPE(double),
+                             HD_TYPE(uint8_t),
+                             HD_TYPE(hd_float2),
+                             HD_TYPE(hd_uchar3),
+                             HD_TYPE(hd_int3),
+                             HD_TYPE(hd_double2)};
     return types[random_below(COUNT(types))];
 }
 
@@ -94,7 +113,8 @@ TEST(lengths_around_each_edge_are_sorted) {
     for (uint32_t size = 4; size <= (is_sample() ? 4 : 8); size += 4) {
         const int64_t serial[] = {1, 4, 17, 256, 2 * bucket, 8 * bucket};
         const int64_t by_groups[] = {1, 32, 256, 8192 / size, 49152 / size, 0};
-        for (const int64_t *edge = is_serial ? serial : by_groups, *end = edge + 6; edge < end && *edge; edge++)
+        for (const int64_t *edge = is_serial ? serial : by_groups, *end = edge + 6; edge < end && *edge;
+             edge++)
             for (int64_t count = *edge - 1; count <= *edge + 1; count++)
                 if (!is_interpreted() || count < 3000 || count == *edge + 1)
                     check_sort(size == 4 ? HD_TYPE(int32_t) : HD_TYPE(double), any_value_type(), count,
@@ -126,17 +146,19 @@ TEST(floats_have_the_documented_order) {
 TEST(keys_and_values_may_be_fields_of_one_array) {
     const hd_view records = zeros(HD_TYPE(int), HD_DIM(2, 4));
     assert_ok(hd_upload(stream, records, (int[]){3, 30, -1, 10, 3, 31, 2, 20}, 8 * sizeof(int)));
-    assert_ok(hd_sort(stream, hd_slice(records, 0, 0, 1), &(hd_sort_desc){.values = hd_slice(records, 0, 1, 1)}));
+    assert_ok(
+        hd_sort(stream, hd_slice(records, 0, 0, 1), &(hd_sort_desc){.values = hd_slice(records, 0, 1, 1)}));
     assert_ints(records, -1, 10, 2, 20, 3, 30, 3, 31);
 }
 
 TEST(streams_sort_at_once_with_scratch_of_their_own) {
     enum { STREAMS = 3, ROUNDS = 3 };
     const int64_t count = is_interpreted() ? 200 : 100000;
+    const int64_t growth = is_opencl() ? 0 : count / 8; /* docs/opencl.md says why not on PoCL */
     hd_stream *queues[STREAMS];
     array keys[ROUNDS][STREAMS];
     for (int i = 0; i < STREAMS * ROUNDS; i++)
-        keys[i / STREAMS][i % STREAMS] = new_array(HD_TYPE(int32_t), count + i * count / 8, DENSE);
+        keys[i / STREAMS][i % STREAMS] = new_array(HD_TYPE(int32_t), count + i * growth, DENSE);
     assert_ok(hd_stream_wait(stream));
     for (int i = 0; i < STREAMS * ROUNDS; i++) {
         const array own = keys[i / STREAMS][i % STREAMS];

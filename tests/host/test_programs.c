@@ -237,7 +237,8 @@ TEST(a_device_keeps_a_kernel_that_is_loaded_once) {
                                             "HD_KERNEL void two(int *out) { *out = 2; }\n"};
     const hd_view out = zeros(HD_TYPE(int), HD_DIM(1));
     hd_kernel *one, *again, *two;
-    assert_fails(hd_kernel_load_once(device, "key", &(hd_program_desc){.source = "?"}, "one", &one), HD_ERR_COMPILE, "error");
+    assert_fails(hd_kernel_load_once(device, "key", &(hd_program_desc){.source = "?"}, "one", &one),
+                 HD_ERR_COMPILE, "error");
     assert_ok(hd_kernel_load_once(device, "key", &desc, "one", &one));
     assert_ok(hd_kernel_load_once(device, "key", NULL, "one", &again));
     assert_ptr_equal(one, again);

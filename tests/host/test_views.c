@@ -124,7 +124,8 @@ static hd_view random_view_of(hd_view bytes, uint8_t *marks, uint8_t mark) {
     view.offset = 80 + random_below(30);
     for (int64_t i = 0; i < hd_view_count(view); i++)
         for (uint32_t byte = 0; byte < view.type.size; byte++)
-            marks[view.offset + i % view.size.x * view.stride.x + i / view.size.x * view.stride.y + byte] |= mark;
+            marks[view.offset + i % view.size.x * view.stride.x + i / view.size.x * view.stride.y + byte] |=
+                mark;
     return view;
 }
 
@@ -148,8 +149,7 @@ int main(void) {
         CASE(a_step_may_run_backwards),       CASE(reshape_and_transpose_keep_the_elements),
         CASE(a_cast_rescales_rows),           CASE(views_may_be_empty),
         CASE(a_wrong_call_gives_its_reason),  CASE(the_first_reason_reaches_every_later_call),
-        CASE(fields_set_by_hand_are_checked),
-        CASE(views_of_any_shapes_overlap_exactly_if_they_share_a_byte),
+        CASE(fields_set_by_hand_are_checked), CASE(views_of_any_shapes_overlap_exactly_if_they_share_a_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* The families of operations, for reduce.c and scan.c. There a group is at most one warp. It takes one tile of the
- * elements, a row of one for each lane at a time. No operation needs an identity. */
+/* The families of operations, for reduce.c and scan.c. There a group is at most one warp. It takes one tile
+ * of the elements, a row of one for each lane at a time. No operation needs an identity. */
 #ifndef HD_ALGORITHMS_OPERATIONS_H
 #define HD_ALGORITHMS_OPERATIONS_H
 

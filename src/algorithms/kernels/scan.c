@@ -50,6 +50,7 @@ HD_KERNEL HD_GROUP_SIZE(HD_THREADS) void hd_scan_tiles(hd_items_ out, hd_const_i
         hd_item_ batch[HD_MOST_ROWS_];
         for (int i = 0; i < hd_rows_(); i++)
             batch[i] = HD_LOADED_(HD_AT(source, row + i * HD_THREADS + lane));
+#pragma unroll
         for (int i = 0; i < hd_rows_(); i++)
             HD_AT(out, row + i * HD_THREADS + lane) = hd_scan_row_(batch[i], HD_THREADS, &carry, plan);
     }

@@ -16,17 +16,17 @@ static int width_of(uint64_t value) {
     return 64 - hd_leading_zeros_u64(value);
 }
 
-/* A processor may hold every load back until it knows where earlier stores go. So a loop over a run takes a batch
- * of keys, finds all their places, and only then stores. This calls `step(first, count, ...)` with constant counts. */
+/* A processor may hold every load back until it knows where earlier stores go. So a loop over a run takes a
+ * batch of keys, finds all their places, and only then stores. This calls `step(first, count, ...)` with
+ * constant counts. */
 enum { BATCH = 4 };
 
-#define IN_BATCHES(run, step, ...) \
-    do { \
-        int64_t first = (run).first; \
-        for (; first + BATCH <= (run).end; first += BATCH) \
-            step(first, BATCH, __VA_ARGS__); \
-        _Pragma("nounroll") for (; first < (run).end; first++) \
-            step(first, 1, __VA_ARGS__); \
+#define IN_BATCHES(run, step, ...)                                                                           \
+    do {                                                                                                     \
+        int64_t first = (run).first;                                                                         \
+        for (; first + BATCH <= (run).end; first += BATCH)                                                   \
+            step(first, BATCH, __VA_ARGS__);                                                                 \
+        _Pragma("nounroll") for (; first < (run).end; first++) step(first, 1, __VA_ARGS__);                  \
     } while (0)
 
 static void move_value(pairs to, int64_t to_index, pairs from, int64_t from_index, int word) {
@@ -65,7 +65,8 @@ static int64_t own_cell(int bucket) {
     return bucket * hd_group_count().x + hd_group_id().x;
 }
 
-static void count_batch(int64_t first, int count, int64_t *counts, hd_const_words_ keys, splitter split, hd_coding_ coding) {
+static void count_batch(int64_t first, int count, int64_t *counts, hd_const_words_ keys, splitter split,
+                        hd_coding_ coding) {
     int64_t buckets[BATCH];
     for (int i = 0; i < count; i++)
         buckets[i] = bucket_of(hd_encode_(HD_AT(keys, first + i), coding), split);
@@ -84,7 +85,8 @@ HD_KERNEL HD_GROUP_SIZE(1) void hd_count_buckets(uint64_t *table, hd_const_words
         table[own_cell(bucket)] = counts[bucket];
 }
 
-static void store_batch(int64_t first, int count, pairs to, hd_view_const_u8 values, const hd_word_ *keys, int64_t *digits, int64_t *next, int word) {
+static void store_batch(int64_t first, int count, pairs to, hd_view_const_u8 values, const hd_word_ *keys,
+                        int64_t *digits, int64_t *next, int word) {
     for (int i = 0; i < count; i++)
         digits[i] = next[digits[i]]++;
     for (int i = 0; i < count; i++)
@@ -94,7 +96,8 @@ static void store_batch(int64_t first, int count, pairs to, hd_view_const_u8 val
             HD_MOVE_(to.values, digits[i], values, first + i, word);
 }
 
-static void deal_batch(int64_t first, int count, pairs to, hd_const_words_ keys, hd_view_const_u8 values, int64_t *next, splitter split, hd_sort_plan_ plan) {
+static void deal_batch(int64_t first, int count, pairs to, hd_const_words_ keys, hd_view_const_u8 values,
+                       int64_t *next, splitter split, hd_sort_plan_ plan) {
     hd_word_ encoded[BATCH];
     int64_t buckets[BATCH];
     for (int i = 0; i < count; i++) {
@@ -143,7 +146,8 @@ static void turn_counts_to_starts(int64_t *counts, int bits, int64_t start) {
     }
 }
 
-static void count_digits(int64_t first, int count, hd_words_ keys, level by, int lower_bits, int64_t *lower, int64_t *upper) {
+static void count_digits(int64_t first, int count, hd_words_ keys, level by, int lower_bits, int64_t *lower,
+                         int64_t *upper) {
     hd_word_ prefixes[BATCH];
     for (int i = 0; i < count; i++)
         prefixes[i] = prefix_at(keys, first + i, by);
@@ -153,7 +157,8 @@ static void count_digits(int64_t first, int count, hd_words_ keys, level by, int
     }
 }
 
-static void move_by_digit(int64_t first, int count, pairs to, pairs from, level by, hd_word_ mask, int64_t *next, int word) {
+static void move_by_digit(int64_t first, int count, pairs to, pairs from, level by, hd_word_ mask,
+                          int64_t *next, int word) {
     hd_word_ keys[BATCH];
     int64_t digits[BATCH];
     for (int i = 0; i < count; i++) {
@@ -188,7 +193,8 @@ static level sort_leading_digits(pairs data, pairs spare, hd_run_ run, int word)
     turn_counts_to_starts(lower, lower_bits, run.first);
     turn_counts_to_starts(upper, upper_bits, run.first);
     IN_BATCHES(run, move_by_digit, spare, data, sorted, lower_mask, lower, word);
-    IN_BATCHES(run, move_by_digit, data, spare, (level){run, low, sorted.shift + lower_bits}, (hd_word_)-1, upper, word);
+    IN_BATCHES(run, move_by_digit, data, spare, (level){run, low, sorted.shift + lower_bits}, (hd_word_)-1,
+               upper, word);
     return sorted;
 }
 

@@ -10,7 +10,8 @@ enum {
     /* Threads run many to an instruction, so this much work lasts a few microseconds. */
     TINY_COST = 128 << 10,
     OWN_FRAMES_BYTES = 64 << 10,
-    /* Mapped ahead, so that no usual kernel fails in the middle of a stream, and leaves garbage for the next. */
+    /* Mapped ahead, so that no usual kernel fails in the middle of a stream, and leaves garbage for the next.
+     */
     FIRST_SCRATCH_BYTES = 1536 << 10,
 };
 
