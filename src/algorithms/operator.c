@@ -94,7 +94,7 @@ hd_status hd_load_operator(const hd_call *call, const hd_operator *custom, const
     hd_bytes front = {0};
     hd_status status = HD_OK;
     print_user_text(&front, custom);
-    for (size_t i = 0; i < types->count && status == HD_OK; i++)
+    for (size_t i = 0; i < sizeof own_names / sizeof *own_names && i < types->count && status == HD_OK; i++)
         status = print_type(&front, &types->items[i], own_names[i]);
     print_call(&front, custom, types->count == 3);
     /* Keeping the order across a warp costs a processor more than its vectors gain. */

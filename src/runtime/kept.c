@@ -63,7 +63,7 @@ hd_status hd_kernel_load_once_sized(hd_device *device, const char *key, const hd
         return HD_OK;
     }
     const size_t key_size = strlen(key) + 1, name_size = strlen(name) + 1;
-    hd_kept_kernel *made = malloc(sizeof *made + key_size + name_size);
+    hd_kept_kernel *made = calloc(1, sizeof *made + key_size + name_size);
     if (!made)
         return HD_FAIL_MEMORY("the kernel's key");
     made->name = memcpy(mempcpy(made->key, key, key_size), name, name_size);

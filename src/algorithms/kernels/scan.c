@@ -41,8 +41,9 @@ HD_KERNEL HD_GROUP_SIZE(HD_THREADS) void hd_scan_tiles(hd_items_ out, hd_const_i
     const int64_t before = hd_group_id().x + ends.size.x - hd_group_count().x;
     const hd_run_ tile = hd_tile_(hd_group_id().x, plan.tile, out.size.x);
     const int lane = (int)hd_local_id().x;
-    hd_carry_ carry = {HD_LOADED_(before >= 0 ? HD_AT(ends, before) : initial.item),
-                       HD_IS_BUILT_IN_ || before >= 0 || plan.has_initial};
+    hd_carry_ carry = {HD_LOADED_(initial.item), HD_IS_BUILT_IN_ || plan.has_initial};
+    if (before >= 0)
+        carry = (hd_carry_){HD_LOADED_(HD_AT(ends, before)), true};
     int64_t row = tile.first;
     /* On OpenCL each shuffle is a barrier, and rows in flight would only make the code long. */
     const bool takes_batches = hd_target() != HD_TARGET_OPENCL;

@@ -140,7 +140,7 @@ static hd_word_ prefix_at(hd_words_ keys, int64_t i, level sorted) {
 
 static void turn_counts_to_starts(int64_t *counts, int bits, int64_t start) {
     for (int digit = 0; digit < 1 << bits; digit++) {
-        const int64_t count = counts[digit];
+        const int64_t count = counts[digit]; // NOLINT(clang-analyzer-core.uninitialized.Assign): all are set
         counts[digit] = start;
         start += count;
     }
