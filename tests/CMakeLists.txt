@@ -1,12 +1,8 @@
 # Every test is a ctest entry. One that prints TAP is counted case by case; "slow" ones need ./dev test --full.
-function(heddle_python_has_numpy result candidate)
-  execute_process(COMMAND "${candidate}" -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-  if(NOT status EQUAL 0)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-find_program(HEDDLE_PYTHON python3 HINTS /usr/bin VALIDATOR heddle_python_has_numpy REQUIRED
-  DOC "A Python 3 that has NumPy")
+include("${PROJECT_SOURCE_DIR}/cmake/find_python.cmake")
+if(NOT HEDDLE_PYTHON)
+  message(FATAL_ERROR "The tests need a Python 3 that has NumPy")
+endif()
 
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 
@@ -85,11 +81,17 @@ foreach(name usage run guide numbers npy compile options cache bundles cuda intr
 endforeach()
 heddle_use_pocl(cli/bundles)
 set_property(TEST cli/bundles cli/cuda APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
+foreach(name long_runs png trace)
+  heddle_python_test(cli ${name})
+endforeach()
+set_property(TEST cli/trace APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_DRIVER=$<TARGET_FILE:heddle-test-cuda>")
+set_property(TEST cli/png APPEND PROPERTY ENVIRONMENT "HEDDLE_TEST_CACHE=${PROJECT_BINARY_DIR}/tests/cache"
+  "HEDDLE_HAS_PNG=$<IN_LIST:PNG::PNG,$<TARGET_PROPERTY:heddle-cli,LINK_LIBRARIES>>")
 
 if(HEDDLE_SANITIZE)
   # The sanitizers are for the library and its clients, which borrow a plain compiler by $HEDDLE_COMPILER.
   set_target_properties(heddle-compiler PROPERTIES EXCLUDE_FROM_ALL ON)
-  set_tests_properties(cli/cache cli/compile cli/guide cli/intrinsics cli/npy PROPERTIES LABELS slow)
+  set_tests_properties(cli/cache cli/compile cli/guide cli/intrinsics cli/long_runs cli/npy PROPERTIES LABELS slow)
   heddle_conformance(cpu SLOW)
   heddle_conformance(cuda SLOW)
   heddle_conformance(sim SLOW)

@@ -102,7 +102,7 @@ typedef enum hd_debug_info {
 } hd_debug_info;
 
 typedef enum hd_log_level {
-    HD_LOG_WARNING = 1, /* about a program: the compiler's warnings, a target that a bundle leaves out */
+    HD_LOG_WARNING = 1, /* the compiler's warnings, a target that a bundle leaves out, a trace cut short */
     HD_LOG_NOTICE =
         2,          /* trouble that was worked around: a damaged or unwritable cache, a device that failed */
     HD_LOG_INFO = 3 /* each compile, and each use of the disk cache or a bundle */
@@ -141,10 +141,14 @@ typedef struct hd_context_desc {
     void *user_data;
     hd_switch cpu_fallback; /* offer the cpu after all if no usable device is left; on by default */
     uint32_t reserved;      /* zero */
+
+    /* A file for a trace in Chrome's format, or "off"; else $HEDDLE_TRACE, else "off". */
+    const char *trace_file;
 } hd_context_desc;
 
 /* Makes a context: the options, the compiler and the caches that devices and programs share. It starts
- * nothing and touches no file. Contexts have nothing in common but the disk cache, if they name the same. */
+ * nothing, and touches no file but its trace: HD_ERR_SYSTEM if that cannot be written. Contexts have nothing
+ * in common but the disk cache and the trace, if they name the same. */
 HD_API hd_status hd_context_create_sized(const hd_context_desc *desc, size_t desc_size, hd_context **context);
 static inline hd_status hd_context_create(const hd_context_desc *desc, hd_context **context) {
     return hd_context_create_sized(desc, sizeof *desc, context);
@@ -417,6 +421,10 @@ static inline hd_status hd_stream_create(hd_device *device, const hd_stream_desc
 /* Blocks until all that was queued before the call has run. HD_ERR_KERNEL_FAULT reports, once, an assertion
  * that failed in that work. */
 HD_API hd_status hd_stream_wait(hd_stream *stream);
+
+/* Estimates how much of the command that the stream is now running is done, from 0 to 1. It gives 0 when the
+ * stream is idle, and where the device cannot tell: on cuda, on opencl, and on one thread of the cpu. */
+HD_API hd_status hd_stream_get_progress(hd_stream *stream, double *fraction);
 
 /* Holds the stream's later work until the event is reached. The event may be of any device; between device
  * kinds the call may block. */

@@ -15,6 +15,14 @@ const char *hd_environment_variable(const char *name) {
     return value && *value ? value : NULL;
 }
 
+int hd_process_number(void) {
+    return getpid();
+}
+
+const char *hd_process_name(void) {
+    return program_invocation_short_name;
+}
+
 bool hd_append_current_directory(hd_bytes *path) {
     char directory[PATH_MAX];
     if (!getcwd(directory, sizeof directory))

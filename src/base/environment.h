@@ -7,6 +7,10 @@
 /* NULL if the variable is unset or empty, or if the process runs with privileges that its user lacks. */
 const char *hd_environment_variable(const char *name);
 
+int hd_process_number(void);
+/* The last part of the path that the program was started by. */
+const char *hd_process_name(void);
+
 /* Each appends an absolute path, or nothing and returns false. */
 bool hd_append_current_directory(hd_bytes *path);
 /* The directory of the library or program that this code is linked into. */

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -75,15 +74,7 @@ int hd_read_regular_file(const char *path, size_t most, hd_bytes *contents, hd_f
     return error;
 }
 
-/* Past its limit on file sizes, a process gets a signal that ends it. */
-static bool may_reach(uint64_t size) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
-}
-
 int hd_replace_file(const char *path, hd_span contents) {
-    if (!may_reach(contents.size))
-        return EFBIG;
     hd_bytes temporary = {0};
     hd_bytes_print(&temporary, "%s.XXXXXX", path);
     if (temporary.failed)
@@ -121,7 +112,7 @@ static int append_zeros(int descriptor, size_t count, uint64_t *size) {
         *size = (uint64_t)end;
         if (count == 0)
             return 0;
-        if (!may_reach(*size + count))
+        if (!hd_file_may_reach(*size + count))
             return EFBIG;
         const ssize_t written = write(descriptor, zeros, count < sizeof zeros ? count : sizeof zeros);
         if (written < 0 && errno != EINTR)
@@ -142,7 +133,7 @@ int hd_lengthen_file(const char *path, size_t count, uint64_t *size) {
 }
 
 int hd_resize_file(const char *path, uint64_t size) {
-    if (!may_reach(size))
+    if (!hd_file_may_reach(size))
         return EFBIG;
     const int descriptor = open(path, WRITE_IN_PLACE);
     if (descriptor < 0)

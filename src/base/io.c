@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,14 +37,26 @@ int hd_read_file(const char *path, size_t limit, hd_bytes *contents) {
     return error;
 }
 
-int hd_write_from_start(int descriptor, hd_span contents) {
+bool hd_file_may_reach(uint64_t size) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+int hd_write_at(int descriptor, uint64_t place, hd_span contents) {
+    if (!hd_file_may_reach(place + contents.size))
+        return EFBIG;
     for (size_t done = 0; done < contents.size;) {
-        const ssize_t written = pwrite(descriptor, contents.data + done, contents.size - done, (off_t)done);
+        const ssize_t written =
+            pwrite(descriptor, contents.data + done, contents.size - done, (off_t)(place + done));
         if (written < 0 && errno != EINTR)
             return errno;
         done += written < 0 ? 0 : (size_t)written;
     }
     return 0;
+}
+
+int hd_write_from_start(int descriptor, hd_span contents) {
+    return hd_write_at(descriptor, 0, contents);
 }
 
 int hd_memory_file(const char *label, hd_span contents, int *descriptor) {

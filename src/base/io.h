@@ -7,7 +7,11 @@
 /* Appends a file's contents. EFBIG if it holds more than `limit` bytes. */
 int hd_read_file(const char *path, size_t limit, hd_bytes *contents);
 
-/* Leaves the position in the file where it is. */
+/* Whether the process may make a file this long. Past its limit, it gets a signal that ends it. */
+bool hd_file_may_reach(uint64_t size);
+
+/* Both leave the position in the file where it is. EFBIG past the process's limit on file sizes. */
+int hd_write_at(int descriptor, uint64_t place, hd_span contents);
 int hd_write_from_start(int descriptor, hd_span contents);
 
 /* Makes a nameless file in memory that holds `contents` and is closed on exec. */

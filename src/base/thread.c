@@ -62,6 +62,10 @@ void hd_thread_introduce(const char *name, int niceness) {
     errno = saved_errno;
 }
 
+int hd_thread_number(void) {
+    return gettid();
+}
+
 void hd_thread_yield(void) {
     sched_yield();
 }

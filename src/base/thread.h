@@ -19,6 +19,8 @@ void hd_thread_join(hd_thread thread);
 /* Names the calling thread, in at most 15 characters, and adds to its niceness if the system allows. */
 void hd_thread_introduce(const char *name, int niceness);
 void hd_thread_yield(void);
+/* What the system calls this thread. */
+int hd_thread_number(void);
 
 /* Locks and conditions are made by assigning these, and need no destruction. */
 typedef pthread_mutex_t hd_mutex;

@@ -1,6 +1,7 @@
 /* The heddle command: help, and the choice of a command. docs/cli.md is its manual. */
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 
 #include <signal.h>
 #include <string.h>
@@ -19,6 +20,7 @@
     "  --intrinsic NAME[:TARGET]=FILE\n"                                                                     \
     "                        FILE implements the function NAME, for one target or for all; may repeat\n"     \
     "  --verify              check the IR after every compiler pass\n"                                       \
+    "  --trace FILE          write a trace for Perfetto or chrome://tracing (default: $HEDDLE_TRACE)\n"      \
     "  --name NAME           what messages call the program (default: FILE)\n"
 
 #define DEVICE_FLAGS                                                                                         \
@@ -70,7 +72,7 @@ static const char cache_help[] = "usage: heddle cache [--clear] [--json]\n"
 static const char run_help[] =
     "usage: heddle run FILE KERNEL [FLAG...] NAME=VALUE...\n"
     "\n"
-    "Runs a kernel once. FILE is a kernel file or a bundle.\n"
+    "Runs a kernel. FILE is a kernel file or a bundle.\n"
     "Each parameter needs a VALUE, which takes the parameter's type.\n"
     "A scalar takes a number. A pointer or a view takes one of these, where SIZE is X[,Y[,Z]]:\n"
     "\n"
@@ -79,21 +81,26 @@ static const char run_help[] =
     "  random:SIZE           the same in every run: floats in [0, 1), integers of any value\n"
     "  3,1,2                 a list\n"
     "  FILE.npy              a NumPy array, whose last axis is x\n"
+    "  FILE.png              a picture: WIDTH,HEIGHT pixels such as hd_uchar4, or CHANNELS,WIDTH,HEIGHT "
+    "numbers\n"
+    "  grey:FILE.png         its brightness, as WIDTH,HEIGHT numbers; floats run from 0 to 1\n"
     "  null                  a null pointer\n"
     "\n"
     "Flags:\n"
     "  --print NAME          print a buffer afterwards, one line per row\n"
-    "  --save NAME=FILE      save a buffer afterwards, as .npy\n"
+    "  --save NAME=FILE      save a buffer afterwards: as a picture if FILE ends in .png, else as .npy\n"
     "  --range SIZE          one thread runs per point (default: the size of the first buffer)\n"
     "  --group SIZE          the threads in a group\n"
     "  --shared BYTES        dynamic shared memory for each group\n"
     "  --device SELECTOR     KIND[:INDEX][,key=value...] (default: $HEDDLE_DEVICE, else best)\n"
+    "  --repeat N            run N times on the same inputs, and print the best and the median time\n"
     "  --time                print compile and run time to standard error\n" SOURCE_FLAGS DEVICE_FLAGS
         CACHE_FLAGS COMMON_FLAGS "\n"
     "Examples:\n"
     "  heddle run saxpy.c saxpy y=1,2,3 x=iota:3 a=0.5 --print y\n"
     "  heddle run sum.c sum --group 256 in=data.npy total=zeros:1 --print total\n"
-    "  heddle run saxpy.c saxpy --device cpu,threads=1 y=zeros:1000000 x=random:1000000 a=2 --time\n";
+    "  heddle run saxpy.c saxpy --device cpu,threads=1 y=zeros:1000000 x=random:1000000 a=2 --repeat 20\n"
+    "  heddle run blur.c blur out=zeros:640,480 in=photo.png --save out=blurred.png\n";
 
 static const char compile_help[] =
     "usage: heddle compile FILE [KERNEL] --emit KIND [FLAG...]\n"
@@ -159,11 +166,13 @@ static cli_status perform(const command *chosen, int count, char **words) {
     if (status == CLI_OK && options.help) {
         fputs(chosen->help, stdout);
     } else if (status == CLI_OK) {
+        cli_progress_start();
         status = create_context(&options, &context);
         if (status == CLI_OK)
             status = chosen->perform(context, &options);
     }
     HD_RELEASE(context);
+    cli_progress_stop();
     cli_options_free(&options);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/array.h"
+#include "cli/launch.h"
 
 #include "base/text.h"
 
@@ -37,11 +37,13 @@ enum {
     FLAG_NO_CPU_FALLBACK,
     FLAG_PRINT,
     FLAG_RANGE,
+    FLAG_REPEAT,
     FLAG_SAVE,
     FLAG_SHARED,
     FLAG_SPECIALIZE,
     FLAG_SYMBOL,
     FLAG_TIME,
+    FLAG_TRACE,
     FLAG_VERBOSE,
     FLAG_VERIFY,
 };
@@ -76,10 +78,12 @@ static const struct {
     {{"inline", required_argument, NULL, FLAG_INLINE}, WITH_SOURCE},
     {{"intrinsic", required_argument, NULL, FLAG_INTRINSIC}, WITH_SOURCE},
     {{"name", required_argument, NULL, FLAG_NAME}, WITH_SOURCE},
+    {{"trace", required_argument, NULL, FLAG_TRACE}, WITH_SOURCE},
     {{"verify", no_argument, NULL, FLAG_VERIFY}, WITH_SOURCE},
     {{"device", required_argument, NULL, FLAG_DEVICE}, CLI_RUN},
     {{"print", required_argument, NULL, FLAG_PRINT}, CLI_RUN},
     {{"range", required_argument, NULL, FLAG_RANGE}, CLI_RUN},
+    {{"repeat", required_argument, NULL, FLAG_REPEAT}, CLI_RUN},
     {{"save", required_argument, NULL, FLAG_SAVE}, CLI_RUN},
     {{"shared", required_argument, NULL, FLAG_SHARED}, CLI_RUN},
     {{"time", no_argument, NULL, FLAG_TIME}, CLI_RUN},
@@ -141,6 +145,12 @@ static cli_status parse_jobs(const char *word, uint32_t *jobs) {
     return CLI_REFUSE("--jobs %s: use a number from 1 to %d", word, HD_MAX_COMPILE_JOBS);
 }
 
+static cli_status parse_repeat(const char *word, uint32_t *runs) {
+    if (hd_parse_count(word, CLI_MOST_RUNS, runs) && *runs > 0)
+        return CLI_OK;
+    return CLI_REFUSE("--repeat %s: use a number from 1 to %d", word, CLI_MOST_RUNS);
+}
+
 /* Bytes, or with K, M or G after the number, that many times 2^10, 2^20 or 2^30. */
 static cli_status parse_cache_limit(const char *word, uint64_t *bytes) {
     static const char units[] = "KMG";
@@ -194,6 +204,9 @@ static cli_status apply_setting(cli_options *options, int flag, const char *valu
     case FLAG_CACHE_DIR:
         options->context.cache_dir = value;
         break;
+    case FLAG_TRACE:
+        options->context.trace_file = value;
+        break;
     case FLAG_IGNORE_ENVIRONMENT:
         options->context.ignore_environment = true;
         break;
@@ -227,6 +240,8 @@ static cli_status apply_flag(cli_options *options, int flag, const char *value) 
     case FLAG_RANGE:
         options->has_range = true;
         return cli_parse_extents("--range", value, &options->range, NULL);
+    case FLAG_REPEAT:
+        return parse_repeat(value, &options->repeat);
     case FLAG_SHARED:
         return cli_parse_number("--shared", cli_number_type_of(HD_TYPE_U64), value, strlen(value),
                                 &options->shared_bytes);

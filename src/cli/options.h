@@ -25,6 +25,7 @@ typedef struct cli_options {
     const char *device, *emit, *output, *after, *depfile, *symbol;
     hd_dim range, group;
     uint64_t shared_bytes;
+    uint32_t repeat;         /* zero without the flag */
     hd_program_desc program; /* the name and the compile options */
     hd_context_desc context; /* the numbers and texts */
     bool has_range, time, json, help, verbose, clear, explain;

@@ -1,6 +1,7 @@
 /* What `run` and `compile` share. */
 #include "cli/commands.h"
 #include "cli/npy.h"
+#include "cli/progress.h"
 
 #include "base/arena.h"
 
@@ -109,6 +110,7 @@ cli_status cli_program_create(hd_context *context, const cli_options *options, h
     desc.path = options->operands.items[0];
     desc.defines = options->defines.items;
     desc.include_dirs = options->include_dirs.items;
+    cli_progress_stage("compiling");
     CLI_TRY(add_intrinsics(context, options->intrinsics));
     if (options->globals.count > 0)
         return create_with_globals(context, options, desc, program);

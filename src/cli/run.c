@@ -1,16 +1,16 @@
 /* heddle run. All that the user typed is checked before any code is generated. */
 #include "cli/array.h"
 #include "cli/commands.h"
+#include "cli/launch.h"
 #include "cli/npy.h"
 #include "cli/output.h"
+#include "cli/png_file.h"
+#include "cli/progress.h"
 
 #include "base/bytes.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { FIRST_ASSIGNMENT = 2 }; /* among the operands, after FILE and KERNEL */
 
@@ -31,13 +31,9 @@ typedef struct run {
     size_t count;
     argument *arguments; /* in the order of the parameters */
     hd_arg *args;
+    cli_input *inputs; /* those that each repeat needs afresh */
+    size_t input_count;
 } run;
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static bool is_buffer(const argument *arg) {
     return arg->parameter.kind == HD_PARAMETER_VIEW ||
@@ -51,7 +47,8 @@ static cli_status read_parameters(run *job) {
     CLI_TRY_LIBRARY(hd_program_kernel_info(job->program, job->kernel_name, &kernel));
     job->arguments = calloc(kernel.parameter_count + 1, sizeof *job->arguments);
     job->args = calloc(kernel.parameter_count + 1, sizeof *job->args);
-    if (!job->arguments || !job->args)
+    job->inputs = calloc(kernel.parameter_count + 1, sizeof *job->inputs);
+    if (!job->arguments || !job->args || !job->inputs)
         return CLI_OUT_OF_MEMORY();
     job->count = kernel.parameter_count;
     for (size_t i = 0; i < job->count; i++)
@@ -109,6 +106,8 @@ static cli_status mark_results(const run *job, const char *flag, cli_words words
 /* ---- Values ---- */
 
 static cli_status read_array(argument *arg) {
+    if (cli_names_png(arg->text))
+        return cli_png_read(&arg->parameter, arg->text, &arg->array);
     return cli_read_array(arg->parameter.name, arg->parameter.type, arg->text, &arg->array);
 }
 
@@ -150,6 +149,21 @@ static cli_status check_printable(const run *job) {
     return CLI_OK;
 }
 
+static const char *path_of(const char *save) {
+    return strchr(save, '=') + 1;
+}
+
+static cli_status check_pictures(const run *job) {
+    const cli_words saves = job->options->saves;
+    for (size_t i = 0; i < saves.count; i++) {
+        argument *arg;
+        CLI_TRY(find_argument(job, saves.items[i], &arg));
+        if (cli_names_png(path_of(saves.items[i])))
+            CLI_TRY(cli_png_check(&arg->parameter, &arg->array));
+    }
+    return CLI_OK;
+}
+
 static cli_status choose_grid(const run *job, hd_grid *grid) {
     const cli_options *options = job->options;
     size_t first_buffer = 0;
@@ -165,55 +179,49 @@ static cli_status choose_grid(const run *job, hd_grid *grid) {
 
 /* ---- Running ---- */
 
-static cli_status upload(const run *job, argument *arg, hd_arg *value) {
+static cli_status upload(run *job, argument *arg, hd_arg *value) {
     const cli_array *array = &arg->array;
     if (hd_alloc(job->device, array->element, array->size, &arg->view) != HD_OK ||
         hd_upload(hd_device_stream(job->device), arg->view, array->data, cli_array_bytes(array)) != HD_OK)
         return CLI_FAIL("%s: %s", arg->parameter.name, hd_last_error());
     *value = hd_arg_view(arg->view);
-    if (!arg->is_result)
+    if (job->options->repeat > 1 && !arg->parameter.is_const)
+        job->inputs[job->input_count++] = (cli_input){arg->view, array};
+    else if (!arg->is_result)
         cli_array_free(&arg->array);
     return CLI_OK;
 }
 
-static void report_crash(int signal_number) {
-    const char *message =
-        signal_number == SIGFPE
-            ? "heddle: the kernel crashed in an integer division, by zero or with overflow\n"
-            : "heddle: the kernel crashed on a bad memory access; does every buffer cover the range?\n";
-    const ssize_t written = write(STDERR_FILENO, message, strlen(message));
-    (void)written;
-    _exit(CLI_FAILED);
-}
-
-/* On the cpu, a kernel runs in this process. */
-static void on_crash(void (*handler)(int)) {
-    signal(SIGSEGV, handler);
-    signal(SIGBUS, handler);
-    signal(SIGFPE, handler);
-}
-
 static cli_status launch(run *job, hd_grid grid, double parse_seconds) {
-    hd_stream *stream = hd_device_stream(job->device);
-    const double start = seconds_now();
+    const uint32_t repeat = job->options->repeat;
+    const double start = cli_seconds();
+    cli_progress_stage("compiling");
     CLI_TRY_LIBRARY(hd_kernel_load(job->device, job->program, job->kernel_name, &job->kernel));
     CLI_TRY_LIBRARY(hd_kernel_prepare(job->kernel, grid, job->args, job->count));
-    const double compiled = seconds_now();
-    on_crash(report_crash);
-    hd_status status = hd_launch(stream, job->kernel, grid, job->args, job->count);
-    if (status == HD_OK)
-        status = hd_stream_wait(stream);
-    const double finished = seconds_now();
-    on_crash(SIG_DFL);
-    CLI_TRY_LIBRARY(status);
+    const double compile_seconds = parse_seconds + cli_seconds() - start;
+    const cli_launch prepared = {hd_device_stream(job->device),
+                                 job->kernel,
+                                 grid,
+                                 job->args,
+                                 job->count,
+                                 job->inputs,
+                                 job->input_count};
+    cli_times times;
+    CLI_TRY(cli_launch_runs(&prepared, repeat > 0 ? repeat : 1, &times));
     if (job->options->time)
-        fprintf(stderr, "compile %.3f ms\nrun     %.3f ms\n", (parse_seconds + compiled - start) * 1e3,
-                (finished - compiled) * 1e3);
+        fprintf(stderr, "compile %.3f ms\nrun     %.3f ms\n", compile_seconds * 1e3, times.first * 1e3);
+    if (repeat > 0)
+        fprintf(stderr, "best    %.4f ms\nmedian  %.4f ms\n", times.best * 1e3, times.median * 1e3);
     return CLI_OK;
 }
 
 static void write_npy(const void *array, FILE *stream) {
     cli_npy_write(array, stream);
+}
+
+static cli_status save(const argument *arg, const char *path) {
+    return cli_names_png(path) ? cli_png_save(&arg->parameter, &arg->array, path)
+                               : cli_write_output(path, write_npy, &arg->array);
 }
 
 static cli_status write_results(const run *job) {
@@ -229,9 +237,10 @@ static cli_status write_results(const run *job) {
     cli_status status = CLI_OK;
     for (size_t i = 0; i < options->saves.count; i++) {
         CLI_TRY(find_argument(job, options->saves.items[i], &arg));
-        if (cli_write_output(strchr(options->saves.items[i], '=') + 1, write_npy, &arg->array) != CLI_OK)
+        if (save(arg, path_of(options->saves.items[i])) != CLI_OK)
             status = CLI_FAILED;
     }
+    cli_progress_stop(); /* a pager may take over the terminal now */
     for (size_t i = 0; i < options->prints.count; i++) {
         CLI_TRY(find_argument(job, options->prints.items[i], &arg));
         cli_array_print(&arg->array, stdout);
@@ -266,19 +275,21 @@ static cli_status read_arguments(run *job) {
     CLI_TRY(mark_results(job, "--print", options->prints));
     CLI_TRY(mark_results(job, "--save", options->saves));
     for (size_t i = 0; i < options->saves.count; i++)
-        CLI_TRY(cli_check_output(strchr(options->saves.items[i], '=') + 1));
+        CLI_TRY(cli_check_output(path_of(options->saves.items[i])));
     for (size_t i = 0; i < job->count; i++)
         CLI_TRY(read_value(&job->arguments[i], &job->args[i]));
+    CLI_TRY(check_pictures(job));
     return check_printable(job);
 }
 
 static cli_status run_kernel(hd_context *context, run *job) {
     CLI_TRY_LIBRARY(hd_device_open(context, job->options->device, &job->device));
-    const double start = seconds_now();
+    const double start = cli_seconds();
     CLI_TRY(cli_program_create(context, job->options, &job->program));
-    const double parse_seconds = seconds_now() - start;
+    const double parse_seconds = cli_seconds() - start;
 
     hd_grid grid;
+    cli_progress_stage("reading the arguments");
     CLI_TRY(read_arguments(job));
     CLI_TRY(choose_grid(job, &grid));
     for (size_t i = 0; i < job->count; i++)
@@ -298,6 +309,7 @@ cli_status cli_run(hd_context *context, const cli_options *options) {
     }
     free(job.arguments);
     free(job.args);
+    free(job.inputs);
     HD_RELEASE(job.kernel, job.program, job.device);
     return status;
 }

@@ -138,6 +138,8 @@ typedef struct hd_driver {
      * about one marker. Blocking for a marker does all that `wait` does. */
     void (*refresh)(void *queue);
     hd_status (*await_marker)(void *marker, bool blocks);
+    /* How much of the running command is done, from 0 to 1; 0 if there is none, or if it is not known. */
+    double (*progress)(void *queue);
     const struct hd_cuda_interop *cuda;
     const struct hd_opencl_interop *opencl;
     /* Whether `load` refuses an image that needs double, 64-bit atomics or more shared memory than the device

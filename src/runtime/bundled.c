@@ -122,6 +122,8 @@ hd_status hd_find_bundled(const hd_program *program, const hd_signature *kernel,
                        device->arch, refusal);
     if (!best)
         return newer ? refuse_newer(program, newer) : refuse_arch(program, device);
+    hd_trace_step(&program->context->trace, "bundle hit",
+                  (hd_trace_subject){program->name, kernel->name, best}, hd_nanoseconds());
     hd_log(&program->context->logger, HD_LOG_INFO, "%s: kernel '%s' for %s: found in the bundle",
            program->name, kernel->name, best);
     return HD_OK;

@@ -6,6 +6,14 @@ static double milliseconds_since(int64_t start) {
     return (double)(hd_nanoseconds() - start) * 1e-6;
 }
 
+/* A NULL request stands for the whole program. */
+static void trace(const hd_program *program, const char *category, const hd_build_request *request,
+                  int64_t start) {
+    const hd_trace_subject subject = {program->name, request ? request->kernel.name : NULL,
+                                      request ? request->arch : NULL};
+    hd_trace_step(&program->context->trace, category, subject, start);
+}
+
 static hd_codec begin_key(hd_bytes *material) {
     hd_bytes_append(material, &hd_build_id, sizeof hd_build_id);
     return hd_codec_writer(material);
@@ -65,6 +73,7 @@ static hd_status parse(hd_program *program, hd_parse_request *request) {
     const int64_t start = hd_nanoseconds();
     hd_answer answer = {0};
     const hd_status status = hd_compiler_parse(&program->context->compiler, request, &answer);
+    trace(program, "parse", NULL, start);
     hd_bytes_free(&program->bytes);
     program->bytes = answer.bytes;
     HD_TRY(status);
@@ -75,6 +84,7 @@ static hd_status parse(hd_program *program, hd_parse_request *request) {
 
 hd_status hd_obtain_module(hd_program *program, hd_parse_request *request) {
     hd_context *context = program->context;
+    const int64_t start = hd_nanoseconds();
     hd_cache_key key = {0};
     hd_span cached = {0};
     const bool has_key = context->cache.folder && key_module(*request, &key);
@@ -82,6 +92,7 @@ hd_status hd_obtain_module(hd_program *program, hd_parse_request *request) {
         HD_TRY(decode_module(program, cached));
         if (is_current(program)) {
             atomic_fetch_add(&context->cache_hits, 1);
+            trace(program, "cache hit", NULL, start);
             hd_log(&context->logger, HD_LOG_INFO, "%s: found in the cache", program->name);
             return HD_OK;
         }
@@ -124,7 +135,9 @@ void hd_held_image_free(hd_held_image *held) {
 
 hd_status hd_compile(const hd_program *program, hd_build_request *request, hd_answer *answer) {
     const int64_t start = hd_nanoseconds();
-    HD_TRY(hd_compiler_build(&program->context->compiler, request, answer));
+    const hd_status status = hd_compiler_build(&program->context->compiler, request, answer);
+    trace(program, "compile", request, start);
+    HD_TRY(status);
     hd_log(&program->context->logger, HD_LOG_INFO, "%s: kernel '%s' for %s: compiled in %.1f ms",
            program->name, request->kernel.name, request->arch, milliseconds_since(start));
     return HD_OK;
@@ -132,12 +145,14 @@ hd_status hd_compile(const hd_program *program, hd_build_request *request, hd_an
 
 hd_status hd_obtain_image(const hd_program *program, hd_build_request *request, hd_held_image *held) {
     hd_context *context = program->context;
+    const int64_t start = hd_nanoseconds();
     hd_cache_key key = {.arch = request->arch};
     hd_span cached = {0};
     /* A bundle does not know which LLVM is installed, so what is compiled from it is not kept. */
     const bool has_key = context->cache.folder && !program->bundle && key_image(program, request, &key);
     if (has_key && hd_disk_cache_get(&context->cache, key, &held->bytes, &cached)) {
         atomic_fetch_add(&context->cache_hits, 1);
+        trace(program, "cache hit", request, start);
         hd_log(&context->logger, HD_LOG_INFO, "%s: kernel '%s' for %s: found in the cache", program->name,
                request->kernel.name, request->arch);
         return hd_decode_image(cached, held);

@@ -8,11 +8,12 @@
 
 enum { DEFAULT_CACHE_BYTES = 256 << 20 };
 
-static const char no_cache[] = "off";
+static const char off[] = "off";
 
 static void destroy_context(hd_object *object) {
     hd_context *context = (hd_context *)object;
     hd_compiler_close(&context->compiler);
+    hd_trace_close(&context->trace);
     hd_bytes_free(&context->listing);
     hd_arena_free(&context->listing_arena);
     hd_bytes_free(&context->intrinsics);
@@ -116,7 +117,7 @@ static void find_cache_folder(const hd_context *context, hd_bytes *folder) {
     const char *named =
         context->desc.cache_dir ? context->desc.cache_dir : variable(context, "HEDDLE_CACHE_DIR");
     const char *caches = variable(context, "XDG_CACHE_HOME"), *home = variable(context, "HOME");
-    if (named && strcmp(named, no_cache) != 0)
+    if (named && strcmp(named, off) != 0)
         hd_append_absolute_path(folder, named);
     else if (!named && caches && *caches == '/')
         hd_bytes_print(folder, "%s/heddle", caches);
@@ -127,19 +128,39 @@ static void find_cache_folder(const hd_context *context, hd_bytes *folder) {
 static hd_status settle_cache(hd_context *context) {
     hd_context_desc *desc = &context->desc;
     if (desc->cache_dir && !*desc->cache_dir)
-        return HD_FAIL(HD_ERR_ARGUMENT, "cache_dir is empty; name a folder, or \"%s\"", no_cache);
+        return HD_FAIL(HD_ERR_ARGUMENT, "cache_dir is empty; name a folder, or \"%s\"", off);
     hd_bytes folder = {0};
     find_cache_folder(context, &folder);
     const bool is_on = folder.size > 0 || folder.failed;
     desc->cache_dir = folder.failed ? NULL
                       : is_on       ? hd_arena_print(&context->arena, "%s", hd_bytes_text(&folder))
-                                    : no_cache;
+                                    : off;
     hd_bytes_free(&folder);
     if (desc->cache_limit_bytes == 0)
         desc->cache_limit_bytes = DEFAULT_CACHE_BYTES;
     context->cache =
         (hd_disk_cache){is_on ? desc->cache_dir : NULL, desc->cache_limit_bytes, &context->logger};
     return desc->cache_dir ? HD_OK : HD_FAIL_MEMORY("the cache's path");
+}
+
+/* ---- The trace ---- */
+
+static hd_status settle_trace(hd_context *context) {
+    hd_context_desc *desc = &context->desc;
+    const char *origin = desc->trace_file ? "" : " (from HEDDLE_TRACE)";
+    const char *named = desc->trace_file ? desc->trace_file : variable(context, "HEDDLE_TRACE");
+    desc->trace_file = off;
+    if (!named || strcmp(named, off) == 0)
+        return HD_OK;
+    if (!*named)
+        return HD_FAIL(HD_ERR_ARGUMENT, "trace_file is empty; name a file, or \"%s\"", off);
+    hd_bytes path = {0};
+    hd_append_absolute_path(&path, named);
+    desc->trace_file = path.failed ? NULL : hd_arena_print(&context->arena, "%s", hd_bytes_text(&path));
+    hd_bytes_free(&path);
+    if (!desc->trace_file)
+        return HD_FAIL_MEMORY("the trace's path");
+    return hd_trace_open(&context->trace, desc->trace_file, origin, &context->logger);
 }
 
 /* ---- Contexts ---- */
@@ -153,7 +174,8 @@ static hd_status settle(hd_context *context) {
     hd_show_context_options(context->options, desc);
     HD_TRY(settle_devices(context));
     HD_TRY(settle_cache(context));
-    return hd_compiler_open(&context->compiler, desc);
+    HD_TRY(hd_compiler_open(&context->compiler, desc));
+    return settle_trace(context); /* last, so that a refused descriptor costs no earlier trace */
 }
 
 hd_status hd_context_create_sized(const hd_context_desc *desc, size_t desc_size, hd_context **context) {

@@ -7,6 +7,7 @@
 #include "runtime/object.h"
 #include "runtime/options.h"
 #include "runtime/selector.h"
+#include "runtime/trace.h"
 
 struct hd_context {
     hd_object object;
@@ -19,6 +20,7 @@ struct hd_context {
     hd_compiler compiler;
     hd_disk_cache cache;
     _Atomic uint64_t cache_hits;
+    hd_trace trace;
 
     hd_mutex lock; /* of the rest */
     hd_arena listing_arena;

@@ -25,7 +25,7 @@ hd_status hd_event_record(hd_stream *stream, hd_event **event) {
     made->stream = stream;
     const hd_command command = {.kind = HD_COMMAND_MARK, .mark = &made->marker};
     const hd_status status =
-        hd_stream_submit(stream, &command, (hd_object *[]){&made->object}, 1, &made->ticket);
+        hd_stream_submit(stream, &command, NULL, (hd_object *[]){&made->object}, 1, &made->ticket);
     *event = hd_keep_if_ok(made, status);
     return status;
 }
@@ -77,5 +77,5 @@ hd_status hd_stream_after(hd_stream *stream, hd_event *event) {
     if (event->stream->device->driver != stream->device->driver)
         return reach(event);
     const hd_command command = {.kind = HD_COMMAND_AFTER, .after = event->marker};
-    return hd_stream_submit(stream, &command, (hd_object *[]){&event->object}, 1, NULL);
+    return hd_stream_submit(stream, &command, NULL, (hd_object *[]){&event->object}, 1, NULL);
 }

@@ -176,9 +176,11 @@ static hd_status pack_and_submit(const request *launch, hd_packing *packing) {
                                            .bindings = packing->bindings,
                                            .binding_count = packing->binding_count}};
     packing->buffers[packing->binding_count] = &variant->object;
-    const hd_status status = launch->stream ? hd_stream_submit(launch->stream, &command, packing->buffers,
-                                                               packing->binding_count + 1, NULL)
-                                            : HD_OK;
+    const hd_trace_subject subject = {.program = variants->program->name, .kernel = signature->name};
+    const hd_status status = launch->stream
+                                 ? hd_stream_submit(launch->stream, &command, &subject, packing->buffers,
+                                                    packing->binding_count + 1, NULL)
+                                 : HD_OK;
     hd_drop(&variant->object);
     return status;
 }

@@ -5,6 +5,7 @@
 
 #include "driver/copy.h"
 #include "runtime/buffer.h"
+#include "runtime/timeline.h"
 
 /* A longer copy in steps goes piece by piece, so that its stages always fit. */
 enum { MOST_STAGED_BYTES = 64 << 20 };
@@ -77,19 +78,22 @@ static hd_status submit(hd_stream *stream, const hd_route *route, const hd_comma
         held[count++] = &route->to.buffer->object;
     if (route->from.buffer)
         held[count++] = &route->from.buffer->object;
-    return hd_stream_submit(stream, command, held, count, NULL);
+    return hd_stream_submit(stream, command, NULL, held, count, NULL);
 }
 
 /* ---- In steps ---- */
 
 /* Copies at once between places of which at most one is not on the host. */
-static hd_status copy_now(const hd_route *route) {
+static hd_status copy_now(const hd_stream *stream, const hd_route *route) {
     const hd_place other = is_on_host(route->to) ? route->from : route->to;
     if (!other.buffer || is_on_host(other)) {
         const hd_transfer transfer = hd_route_transfer(route);
+        const int64_t start = hd_nanoseconds();
         hd_copy_plan plan;
         hd_plan_copy(&plan, &transfer, false);
         hd_run_copy(&plan, 0, plan.tiles);
+        if (stream->timeline)
+            hd_timeline_note_copy(stream, &transfer, start);
         return HD_OK;
     }
     /* A stream of its own, as only the stream that was given orders the copy. */
@@ -112,10 +116,10 @@ static hd_status pass_through_host(hd_stream *stream, const hd_route *route, con
     const hd_route first = leg(route, middle, route->from), second = leg(route, route->to, middle);
     if (is_near(stream, route->from)) {
         HD_TRY(copy_and_wait(stream, &first));
-        return copy_now(&second);
+        return copy_now(stream, &second);
     }
     HD_TRY(drain(stream));
-    HD_TRY(copy_now(&first));
+    HD_TRY(copy_now(stream, &first));
     return copy_and_wait(stream, &second);
 }
 
@@ -169,7 +173,7 @@ hd_status hd_route_copy(hd_stream *stream, const hd_route *route) {
     const hd_place near = is_to_near ? route->to : route->from;
     if (is_on_host(near)) {
         HD_TRY(drain(stream));
-        return copy_now(route);
+        return copy_now(stream, route);
     }
     if (byte_count(route) > MOST_STAGED_BYTES && byte_count(route) > route->element_bytes)
         return copy_in_halves(stream, route);

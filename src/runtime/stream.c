@@ -2,11 +2,17 @@
 
 #include "runtime/abi.h"
 #include "runtime/buffer.h"
+#include "runtime/timeline.h"
+
+/* A traced stream that nobody waits for is written after so many commands. */
+enum { TRACE_BATCH = 256 };
 
 /* ---- Freeing what work held ---- */
 
 static hd_ticket settle(hd_stream *stream) {
     const hd_ticket completed = stream->device->driver->poll(stream->queue);
+    if (stream->timeline)
+        hd_timeline_write(stream, completed, 0);
     hd_ledger_settle(&stream->ledger, completed);
     return completed;
 }
@@ -106,6 +112,7 @@ static void abandon_stream(hd_object *object) {
 
 static void destroy_stream(hd_object *object) {
     hd_stream *stream = (hd_stream *)object;
+    hd_timeline_close(stream);
     if (!stream->queue)
         return;
     hd_lock(&stream->device->streams_lock);
@@ -122,11 +129,11 @@ const hd_class hd_stream_class = {.name = "stream", .abandon = abandon_stream, .
 hd_stream *hd_begin_stream(hd_device *device) {
     hd_sweep_streams(device);
     hd_stream *made = hd_object_create(&hd_stream_class, sizeof *made, &device->object);
-    if (made) {
-        made->device = device;
-        made->submit_lock = made->ledger.lock = HD_NEW_MUTEX;
-    }
-    return made;
+    if (!made)
+        return NULL;
+    made->device = device;
+    made->submit_lock = made->ledger.lock = HD_NEW_MUTEX;
+    return hd_keep_if_ok(made, hd_timeline_open(made) ? HD_OK : HD_FAIL_MEMORY("the stream's trace"));
 }
 
 hd_status hd_complete_stream(hd_stream *made, hd_status status, hd_stream **stream) {
@@ -174,14 +181,15 @@ hd_device *hd_stream_device(hd_stream *stream) {
 
 /* ---- Queuing and waiting ---- */
 
-hd_status hd_stream_submit(hd_stream *stream, const hd_command *command, hd_object *const *held,
-                           size_t held_count, hd_ticket *ticket) {
+hd_status hd_stream_submit(hd_stream *stream, const hd_command *command, const hd_trace_subject *kernel,
+                           hd_object *const *held, size_t held_count, hd_ticket *ticket) {
     const hd_driver *driver = stream->device->driver;
     hd_ticket given = 0, completed = 0;
     hd_lock(&stream->submit_lock);
     hd_status status = hd_ledger_reserve(&stream->ledger, held_count);
     if (status == HD_OK)
-        status = driver->submit(stream->queue, command, &given);
+        status = stream->timeline ? hd_timeline_submit(stream, command, kernel, &given)
+                                  : driver->submit(stream->queue, command, &given);
     if (status == HD_OK) {
         /* Until this call returns, the caller's references keep the objects alive. */
         completed = driver->poll(stream->queue);
@@ -190,6 +198,8 @@ hd_status hd_stream_submit(hd_stream *stream, const hd_command *command, hd_obje
         atomic_store_explicit(&stream->submitted, given, memory_order_release);
     }
     hd_unlock(&stream->submit_lock);
+    if (stream->timeline)
+        hd_timeline_write(stream, completed, TRACE_BATCH);
     hd_ledger_settle(&stream->ledger, completed);
     if (ticket)
         *ticket = given;
@@ -217,4 +227,12 @@ hd_status hd_stream_reach_and_report(hd_stream *stream, hd_ticket ticket) {
 hd_status hd_stream_wait(hd_stream *stream) {
     HD_TRY(hd_require(stream, &hd_stream_class));
     return hd_stream_reach_and_report(stream, hd_stream_last_ticket(stream));
+}
+
+hd_status hd_stream_get_progress(hd_stream *stream, double *fraction) {
+    HD_CLEAR_RESULT(fraction, 0);
+    HD_TRY(hd_require(stream, &hd_stream_class));
+    if (stream->device->driver->progress)
+        *fraction = stream->device->driver->progress(stream->queue);
+    return HD_OK;
 }

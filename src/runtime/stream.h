@@ -4,6 +4,7 @@
 
 #include "runtime/device.h"
 #include "runtime/ledger.h"
+#include "runtime/trace.h"
 
 struct hd_stream {
     hd_object object;
@@ -12,17 +13,19 @@ struct hd_stream {
     hd_mutex submit_lock;
     _Atomic hd_ticket submitted;
     hd_ledger ledger;
-    atomic_bool is_draining;  /* abandoned, and held until its work is complete */
-    bool is_borrowed;         /* the user may destroy its native handle as soon as it is abandoned */
-    hd_buffer *_Atomic spare; /* held for the next hd_alloc_scratch */
-    hd_stream *next, **link;  /* in the device's list */
+    struct hd_timeline *timeline; /* NULL unless the context has a trace */
+    atomic_bool is_draining;      /* abandoned, and held until its work is complete */
+    bool is_borrowed;             /* the user may destroy its native handle as soon as it is abandoned */
+    hd_buffer *_Atomic spare;     /* held for the next hd_alloc_scratch */
+    hd_stream *next, **link;      /* in the device's list */
 };
 
 extern const hd_class hd_stream_class;
 
-/* Queues a command, which holds the objects until it is complete. `ticket` may be NULL. */
-hd_status hd_stream_submit(hd_stream *stream, const hd_command *command, hd_object *const *held,
-                           size_t held_count, hd_ticket *ticket);
+/* Queues a command, which holds the objects until it is complete. `kernel` names a launch in the trace, and
+ * is NULL for the others. `ticket` may be NULL. */
+hd_status hd_stream_submit(hd_stream *stream, const hd_command *command, const hd_trace_subject *kernel,
+                           hd_object *const *held, size_t held_count, hd_ticket *ticket);
 
 static inline hd_ticket hd_stream_last_ticket(const hd_stream *stream) {
     return atomic_load_explicit(&stream->submitted, memory_order_acquire);

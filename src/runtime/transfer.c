@@ -165,5 +165,5 @@ hd_status hd_fill(hd_stream *stream, hd_view view, const void *element) {
                                              {.offset = (intptr_t)element},
                                              view.size,
                                              view.type.size}};
-    return hd_stream_submit(stream, &command, (hd_object *[]){&view.buffer->object}, 1, NULL);
+    return hd_stream_submit(stream, &command, NULL, (hd_object *[]){&view.buffer->object}, 1, NULL);
 }

@@ -78,8 +78,13 @@ static hd_status obtain(const hd_variants *variants, hd_variant *fresh) {
 static hd_status build(const hd_variants *variants, hd_variant *fresh) {
     const hd_device *device = variants->device;
     HD_TRY(obtain(variants, fresh));
-    return device->driver->load(device->handle, variants->signature, &fresh->facts, &fresh->held.image,
-                                &fresh->code);
+    const int64_t start = hd_nanoseconds();
+    const hd_status status = device->driver->load(device->handle, variants->signature, &fresh->facts,
+                                                  &fresh->held.image, &fresh->code);
+    hd_trace_step(&variants->program->context->trace, "load",
+                  (hd_trace_subject){variants->program->name, variants->signature->name, device->info.arch},
+                  start);
+    return status;
 }
 
 /* Returns the variant if another thread makes it first. Otherwise `fresh` is this thread's to build. */

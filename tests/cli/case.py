@@ -74,3 +74,10 @@ class Case(unittest.TestCase):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         return path
+
+    def open_pipe(self, name: str) -> int:
+        """Makes a file whose reader waits until something is written to this descriptor."""
+        os.mkfifo(self.folder / name)
+        descriptor = os.open(self.folder / name, os.O_RDWR)
+        self.addCleanup(os.close, descriptor)
+        return descriptor

@@ -108,6 +108,8 @@ TEST(every_field_is_copied_and_read_back) {
     assert_true(!read.device_kinds[1] && !read.extra_devices[1]);
     read.device = given.device, read.compiler = given.compiler, read.cache_dir = given.cache_dir;
     read.device_kinds = given.device_kinds, read.extra_devices = given.extra_devices;
+    assert_string_equal(read.trace_file, "off");
+    read.trace_file = NULL;
     assert_memory_equal(&read, &given, sizeof read);
 }
 

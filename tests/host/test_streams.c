@@ -1,6 +1,8 @@
 /* Order, events, assertions and printing. */
 #include "support.h"
 
+#include <time.h>
+
 static bool has_reached(hd_event *event) {
     bool reached = false;
     assert_ok(hd_event_query(event, &reached));
@@ -34,6 +36,27 @@ TEST(more_work_than_a_queue_holds_all_runs) {
                               element));
     }
     assert_ints(hd_step(values, 0, count - 1), rounds, rounds / 3);
+}
+
+/* Each worker stays in its first chunk until the flag is set. */
+TEST(progress_is_known_while_a_launch_runs) {
+    double fraction = 1;
+    assert_ok(hd_stream_get_progress(stream, &fraction));
+    assert_true(fraction == 0);
+    if (has_gpu_driver() || is_interpreted() || info_of(device).compute_units < 2)
+        skip_because("it needs a cpu with workers");
+    static _Atomic int flag;
+    hd_view view;
+    assert_ok(hd_wrap(device, (void *)&flag, HD_TYPE(int), HD_DIM(1), &view));
+    keep(view.buffer);
+    assert_ok(HD_LAUNCH(stream, load("basics.c", "await_flag"), HD_RANGE(1 << 24), view));
+    for (const time_t start = time(NULL); fraction == 0 && time(NULL) < start + 60;)
+        assert_ok(hd_stream_get_progress(stream, &fraction));
+    atomic_store(&flag, 1);
+    assert_true(fraction > 0 && fraction < 0.5);
+    assert_ok(hd_stream_wait(stream));
+    assert_ok(hd_stream_get_progress(stream, &fraction));
+    assert_true(fraction == 0);
 }
 
 TEST(an_event_is_reached_after_the_work_before_it) {
@@ -192,6 +215,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(work_on_a_stream_runs_in_order),
         CASE(more_work_than_a_queue_holds_all_runs),
+        CASE(progress_is_known_while_a_launch_runs),
         CASE(an_event_is_reached_after_the_work_before_it),
         CASE(work_runs_although_no_one_waits),
         CASE(elapsed_time_has_a_direction),

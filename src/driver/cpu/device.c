@@ -103,6 +103,7 @@ const hd_driver hd_cpu_driver = {
     .poll = hd_host_queue_poll,
     .wait = hd_host_queue_wait,
     .take_fault = hd_host_queue_take_fault,
+    .progress = hd_host_queue_progress,
     .elapsed = hd_host_marker_elapsed,
     .free_marker = free,
 };

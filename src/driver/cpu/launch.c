@@ -94,7 +94,7 @@ static hd_status make(hd_job *job, const hd_command *command) {
         tile_cost = 0;
 
     launch_job *self = (launch_job *)job;
-    *self = (launch_job){.job = {run, finish, tiles.x * tiles.y * tiles.z, tile_cost},
+    *self = (launch_job){.job = {run, finish, tiles.x * tiles.y * tiles.z, tile_cost, NULL},
                          .code = code,
                          .launch = {.range = range,
                                     .group = dispatch->group,

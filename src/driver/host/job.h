@@ -25,6 +25,9 @@ typedef struct hd_job {
     hd_status (*finish)(struct hd_job *job, hd_bytes *message);
     int64_t tiles;
     int64_t tile_cost; /* in the units of hd_cpu_image.thread_cost; zero if unknown */
+    /* The queue sets this. A job whose tiles say nothing of its progress keeps that there, from above 0 to 1,
+     * and leaves 0 when it finishes. */
+    _Atomic float *progress;
 } hd_job;
 
 /* How a device turns a launch, a copy or a fill into a job. */

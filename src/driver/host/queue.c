@@ -79,6 +79,7 @@ struct queue { // NOLINT(clang-analyzer-optin.performance.Padding)
     _Atomic hd_ticket fault_ticket;
     hd_status fault_status;
     hd_bytes fault_message;
+    _Atomic float job_progress;
 
     /* While this queue waits for another, under that one's lock. */
     queue *next_dependent;
@@ -334,6 +335,14 @@ hd_ticket hd_host_queue_poll(void *handle) {
     return atomic_load(&q->completed);
 }
 
+double hd_host_queue_progress(void *handle) {
+    const queue *q = handle;
+    const float reported = atomic_load(&q->job_progress);
+    if (reported > 0)
+        return reported;
+    return atomic_load(&q->gate) & GATE_UNFINISHED ? hd_tiles_progress(&q->tiles) : 0;
+}
+
 hd_status hd_host_queue_take_fault(void *handle, hd_ticket ticket) {
     queue *q = handle;
     if (atomic_load(&q->fault_ticket) == 0)
@@ -399,7 +408,8 @@ static hd_status write_entry(queue *q, const hd_command *command, entry *fresh) 
             return HD_FAIL_MEMORY("an event");
         *fresh->marker = (marker){.owner = q, .ticket = fresh->ticket};
     } else {
-        return q->scheduler->maker.make(fresh->job, command);
+        HD_TRY(q->scheduler->maker.make(fresh->job, command));
+        fresh->job->progress = &q->job_progress;
     }
     return HD_OK;
 }

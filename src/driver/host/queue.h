@@ -19,6 +19,7 @@ void hd_host_queue_close(void *handle);
 hd_status hd_host_queue_submit(void *handle, const hd_command *command, hd_ticket *ticket);
 hd_ticket hd_host_queue_poll(void *handle);
 hd_status hd_host_queue_wait(void *handle, hd_ticket ticket);
+double hd_host_queue_progress(void *handle);
 hd_status hd_host_queue_take_fault(void *handle, hd_ticket ticket);
 
 /* A marker is freed with free(). */

@@ -36,6 +36,7 @@ void hd_tiles_deal(hd_tiles *tiles, int64_t count, uint32_t width, int64_t first
         shift++;
     const uint64_t units = (uint64_t)((count - 1) >> shift) + 1;
     tiles->count = count;
+    atomic_store_explicit(&tiles->units, (uint32_t)units, memory_order_relaxed);
     tiles->unit_shift = shift;
     tiles->largest_chunk = between((int64_t)(units / width / CHUNKS_PER_SHARE), INT32_MAX);
     tiles->first_chunk = between(first_chunk >> shift, tiles->largest_chunk);
@@ -117,4 +118,12 @@ int64_t hd_tiles_take(hd_tiles *tiles, hd_tile_cursor *cursor, int64_t *first) {
     const uint64_t length = (uint64_t)cursor->chunk << tiles->unit_shift,
                    left = (uint64_t)(tiles->count - *first);
     return (int64_t)(length < left ? length : left);
+}
+
+double hd_tiles_progress(const hd_tiles *tiles) {
+    const uint32_t units = atomic_load(&tiles->units);
+    uint64_t left = 0;
+    for (uint32_t i = 0; i < tiles->lane_count; i++)
+        left += length_of(atomic_load(&tiles->lanes[i].span));
+    return left < units ? 1 - (double)left / units : 0;
 }

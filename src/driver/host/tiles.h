@@ -22,6 +22,7 @@ typedef struct hd_tiles {
     uint32_t unit_shift; /* a unit is one tile, unless there are too many to count in 32 bits */
     uint32_t first_chunk, largest_chunk;
     int64_t count;
+    _Atomic uint32_t units;
     alignas(HD_CACHE_LINE) _Atomic uint64_t moves; /* those under way below, those finished above */
 } hd_tiles;
 
@@ -38,5 +39,8 @@ void hd_tiles_deal(hd_tiles *tiles, int64_t count, uint32_t width, int64_t first
 
 /* Takes the next chunk, and returns its length. Zero means that every tile has been taken. */
 int64_t hd_tiles_take(hd_tiles *tiles, hd_tile_cursor *cursor, int64_t *first);
+
+/* Roughly, the share of the tiles that has been taken. Any thread may ask at any time. */
+double hd_tiles_progress(const hd_tiles *tiles);
 
 #endif

@@ -36,7 +36,7 @@ hd_status hd_make_transfer(hd_job *job, const hd_command *command) {
     transfer_job *self = (transfer_job *)job;
     const uint32_t bytes = command->transfer.element_bytes;
     hd_plan_copy(&self->plan, &command->transfer, command->kind == HD_COMMAND_FILL);
-    *job = (hd_job){run, finish, self->plan.tiles, self->plan.tile_cost};
+    *job = (hd_job){run, finish, self->plan.tiles, self->plan.tile_cost, NULL};
     self->large_element = NULL;
     if (command->kind != HD_COMMAND_FILL)
         return HD_OK;

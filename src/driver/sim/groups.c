@@ -258,7 +258,7 @@ static bool is_over(sim_launch *launch) {
     return atomic_load_explicit(&launch->is_stopped, memory_order_relaxed);
 }
 
-void hd_sim_run_groups(sim_launch *launch, hd_pages *stacks) {
+void hd_sim_run_groups(sim_launch *launch, hd_pages *stacks, _Atomic float *progress) {
     if (is_over(launch) || atomic_load(&launch->groups_taken) >= launch->groups)
         return;
     sim_processor processor = {
@@ -274,6 +274,7 @@ void hd_sim_run_groups(sim_launch *launch, hd_pages *stacks) {
         1 + (fair < THREADS_TAKEN_AT_ONCE - 1 ? fair : THREADS_TAKEN_AT_ONCE - 1) / launch->group_threads;
     for (uint64_t first = 0;
          !is_over(launch) && (first = atomic_fetch_add(&launch->groups_taken, run)) < launch->groups;) {
+        atomic_store_explicit(progress, ((float)first + 0.5F) / (float)launch->groups, memory_order_relaxed);
         uint64_t number =
             (uint64_t)(((wide)first * launch->group_stride + launch->first_group) % launch->groups);
         for (uint64_t turn = first; turn < first + run && turn < launch->groups && !is_over(launch); turn++) {

@@ -126,13 +126,14 @@ static void free_objects(sim_launch *launch) {
 static void run(hd_job *job, hd_runner *runner, int64_t first, int64_t count) {
     (void)first;
     (void)count;
-    hd_sim_run_groups(&((launch_job *)job)->launch, &runner->scratch);
+    hd_sim_run_groups(&((launch_job *)job)->launch, &runner->scratch, job->progress);
 }
 
 static hd_status finish(hd_job *job, hd_bytes *message) {
     sim_launch *launch = &((launch_job *)job)->launch;
     if (launch->code->signature->prints)
         hd_output_flush();
+    atomic_store(job->progress, 0);
     free_objects(launch);
     hd_sim_clock_table_free(&launch->published);
     *message = launch->message;
@@ -174,7 +175,7 @@ static hd_status make(hd_job *job, const hd_command *command) {
     const int64_t processors = settings->is_sequential ? 1 : hd_smaller(groups, settings->multiprocessors);
 
     launch_job *self = (launch_job *)job;
-    *self = (launch_job){.job = {run, finish, processors, 0},
+    *self = (launch_job){.job = {run, finish, processors, 0, NULL},
                          .launch = {.code = code,
                                     .range = dispatch->range,
                                     .group = group,

@@ -191,7 +191,7 @@ static inline hd_dim sim_position(uint64_t number, hd_dim box) {
 /* ---- groups.c ---- */
 
 /* Plays one multiprocessor until the launch has no groups left. */
-void hd_sim_run_groups(sim_launch *launch, hd_pages *stacks);
+void hd_sim_run_groups(sim_launch *launch, hd_pages *stacks, _Atomic float *progress);
 /* Lets other threads run until this one is made ready again. */
 void hd_sim_wait(sim_thread *thread, sim_state state);
 void hd_sim_make_ready(sim_thread *thread);

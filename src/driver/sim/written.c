@@ -67,6 +67,6 @@ hd_status hd_sim_make_transfer(hd_job *job, const hd_command *command) {
                           .from_stride = transfer->from.stride,
                           .element_bytes = transfer->element_bytes};
     HD_TRY(hd_make_transfer(self->transfer, command));
-    self->job = (hd_job){run, finish, self->transfer->tiles, self->transfer->tile_cost};
+    self->job = (hd_job){run, finish, self->transfer->tiles, self->transfer->tile_cost, NULL};
     return HD_OK;
 }
