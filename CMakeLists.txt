@@ -46,6 +46,7 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/compiler)
 add_subdirectory(src/cli)
 add_subdirectory(src/algorithms)
+add_subdirectory(src/python)
 include(cmake/static_library.cmake)
 
 # What find_package gives, for a project that has this one as a subdirectory.

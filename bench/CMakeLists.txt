@@ -17,6 +17,12 @@ target_compile_definitions(heddle-bench PRIVATE
 target_link_libraries(heddle-bench PRIVATE
   heddle-algorithms heddle-base heddle-strict OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 
+include("${PROJECT_SOURCE_DIR}/cmake/find_python.cmake")
+target_sources(heddle-bench PRIVATE python.c)
+set_property(SOURCE python.c PROPERTY COMPILE_DEFINITIONS "BENCH_PYTHON=\"${HEDDLE_PYTHON}\""
+  "BENCH_PYTHON_PATH=\"${PROJECT_BINARY_DIR}/python\""
+  "BENCH_PYTHON_SCRIPT=\"${CMAKE_CURRENT_SOURCE_DIR}/from_python.py\"")
+
 # Code for the CPU is built for several instruction sets, each as a module that the benchmark may load.
 function(add_module name)
   add_library(heddle-bench-${name} MODULE ${ARGN})

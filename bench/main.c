@@ -22,7 +22,7 @@ static _Noreturn void exit_with_usage(int status) {
           "  --chart FILE       draw the cpu device's ratios there, as SVG\n"
           "\n"
           "Without a PART, these run:\n"
-          "  limits kernels launch scaling idle cold warm jobs memory sim algorithms\n"
+          "  limits kernels launch scaling idle cold warm jobs memory python sim algorithms\n"
           "In place of `kernels`, name some:",
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
@@ -84,8 +84,9 @@ static bool is_among(const char *const *names, const char *name) {
 }
 
 static bool is_for_the_cpu(const char *part) {
-    return is_among(
-        (const char *[]){"limits", "scaling", "idle", "cold", "warm", "jobs", "memory", "sim", NULL}, part);
+    return is_among((const char *[]){"limits", "scaling", "idle", "cold", "warm", "jobs", "memory", "python",
+                                     "sim", NULL},
+                    part);
 }
 
 static void check_parts(char *const *parts) {
@@ -139,6 +140,8 @@ static void measure_processor(const bench_plan *plan, const bench_peers *peers, 
         bench_measure_compile_jobs(plan);
     if (is_chosen(parts, "memory"))
         bench_measure_memory(plan);
+    if (is_chosen(parts, "python"))
+        bench_measure_python(plan);
     if (is_chosen(parts, "sim"))
         bench_measure_simulator(plan);
     if (is_chosen(parts, "algorithms"))

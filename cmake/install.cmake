@@ -22,6 +22,7 @@ install(TARGETS heddle heddle-static heddle-algorithms heddle-algorithms-static 
 install(TARGETS heddle-compiler EXPORT heddle RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT development)
 install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/heddle" TYPE LIB COMPONENT development)
 install(DIRECTORY include/heddle TYPE INCLUDE COMPONENT development)
+install(DIRECTORY "${staged}/python/heddle" DESTINATION "${HEDDLE_PYTHON_DIR}" COMPONENT development)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/libheddle1" RENAME copyright COMPONENT runtime)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/libheddle-dev" RENAME copyright
   COMPONENT development)

@@ -131,6 +131,13 @@ else()
   heddle_python_test(compiler refusals)
   heddle_python_test(compiler process)
   heddle_python_test(harness harness)
+  foreach(device cpu cuda)
+    add_test(NAME python/module,${device} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tests"
+      COMMAND "${HEDDLE_PYTHON}" -B -m harness.unit python.test_module)
+    set_tests_properties(python/module,${device} PROPERTIES
+      ENVIRONMENT "HEDDLE_DEVICE=${device};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  endforeach()
+  heddle_use_test_driver(python/module,cuda)
   heddle_python_test(differential tester)
   heddle_differential(cpu 0:320 cpu,isa=x86-64-v2 cpu,isa=x86-64-v3 cpu,isa=x86-64-v4 cpu,facts=off)
   heddle_differential(cuda 320:384 cuda)

@@ -1,6 +1,7 @@
 """An installed tree, after it has been moved."""
 
 import re
+import sys
 from pathlib import Path
 
 from install.case import BUILD, LIBDIR, NO_COMPILER, ROOT, Case
@@ -16,9 +17,19 @@ class Tree(Case):
         words = ["scale.c", "scale", "-I", "include", "-D", "OFFSET=0", "values=1,2", "--print", "values"]
         self.assertEqual(self.output(heddle, "run", *words, "--device", "cpu"), "10 20\n")
 
+    def test_python_runs_a_kernel(self) -> None:
+        (module,) = self.install("moved here é").rglob("heddle/py.typed")
+        script = (
+            "import heddle, numpy\n"
+            "scale = heddle.load('scale.c', 'scale', device='cpu', include_dirs=['include'], defines=['OFFSET=0'])\n"
+            "print(open('/proc/self/maps').read().count('moved here') > 0)\n"
+            "values = numpy.array([1, 2], numpy.int32); scale(values); print(*values)"
+        )
+        self.assertEqual(self.output(sys.executable, "-c", script, PYTHONPATH=str(module.parents[1])), "True\n10 20\n")
+
     def test_nothing_leads_back_to_the_build(self) -> None:
         for file in self.install("moved").rglob("*"):
-            if file.suffix in (".cmake", ".pc"):
+            if file.suffix in (".cmake", ".pc", ".py"):
                 text = file.read_text()
             elif file.is_file() and file.read_bytes().startswith(b"\x7fELF"):
                 text = self.output("readelf", "--dynamic", file)
