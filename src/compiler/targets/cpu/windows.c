@@ -79,7 +79,7 @@ static LLVMValueRef address_at(emitter *e, LLVMValueRef gep, const nearby_index 
 static void find_window(windows *w, const nearby_index *near, LLVMValueRef all_indices, uint32_t part) {
     emitter *e = w->e;
     LLVMBuilderRef b = e->b;
-    LLVMTypeRef type = LLVMTypeOf(near->index);
+    LLVMTypeRef type = LLVMGetElementType(LLVMTypeOf(all_indices));
     LLVMValueRef indices = part_of(w, all_indices, part), reach = ir_int(type, 2 * (int64_t)w->lanes);
     LLVMValueRef ends[] = {LLVMBuildExtractElement(b, indices, int32(e, 0), ""),
                            LLVMBuildExtractElement(b, indices, int32(e, w->lanes - 1), "")};
@@ -285,7 +285,11 @@ LLVMValueRef access_windows(emitter *e, LLVMValueRef access) {
     w.is_shared = root && ir_is_shared_variable(root);
     near.is_signed |= w.is_shared;
     w.parts = e->width / w.lanes;
-    LLVMValueRef indices = LLVMBuildFreeze(e->b, vector_of(e, near.index), "");
+    LLVMValueRef indices = vector_of(e, near.index);
+    /* An index from the start of a shared variable is small, and takes half the registers as an int. */
+    if (w.is_shared && LLVMGetOperand(near.gep, 0) == root && LLVMTypeOf(near.index) == e->job->i64)
+        indices = LLVMBuildTrunc(e->b, indices, wide_type(e, e->job->i32), "");
+    indices = LLVMBuildFreeze(e->b, indices, "");
     for (uint32_t part = 0; part < w.parts; part++)
         find_window(&w, &near, indices, part);
     two_ways ways = begin_likely_way(e, w.fits);
