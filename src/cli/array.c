@@ -116,9 +116,9 @@ static cli_status parse_list(const char *name, cli_array *array, const cli_numbe
     const int64_t count = (int64_t)cli_list_length(text);
     CLI_TRY(cli_array_allocate(name, array, (hd_dim){count, 1, 1}, 1));
     if (count == 1 && cli_number_parse(type, text, strlen(text), array->data) == CLI_NOT_A_NUMBER)
-        return CLI_REFUSE(
-            "%s: '%s' is none of zeros:SIZE, iota:SIZE, random:SIZE, a list of numbers or a .npy file", name,
-            text);
+        return CLI_REFUSE("%s: '%s' is none of zeros:SIZE, iota:SIZE, random:SIZE, a list of numbers or a "
+                          ".npy or .png file",
+                          name, text);
     for (size_t i = 0; i < array->count; i++) {
         const size_t length = strcspn(text, ",");
         CLI_TRY(cli_parse_number(name, type, text, length, array->data + i * type->size));
@@ -138,8 +138,9 @@ cli_status cli_array_parse(const char *name, cli_array *array, const char *text)
     if ((extents = after("zeros:", text)))
         return allocate_from_text(name, array, extents);
     if (!type)
-        return CLI_REFUSE("%s: its elements are structs, so it takes zeros:SIZE or a .npy file, not '%s'",
-                          name, text);
+        return CLI_REFUSE(
+            "%s: its elements are structs, so it takes zeros:SIZE or a .npy or .png file, not '%s'", name,
+            text);
     if ((extents = after("iota:", text))) {
         CLI_TRY(allocate_from_text(name, array, extents));
         return fill_iota(name, array, type);

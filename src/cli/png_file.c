@@ -120,7 +120,7 @@ static cli_status read_stream(png_reader *reader, cli_array *array) {
 
 cli_status cli_png_read(const hd_parameter_info *parameter, const char *text, cli_array *array) {
     static const char grey[] = "grey:";
-    const bool is_grey = strncmp(text, grey, strlen(grey)) == 0;
+    const bool is_grey = strncmp(text, grey, strlen(grey)) == 0 || strncmp(text, "gray:", strlen(grey)) == 0;
     png_reader reader = {.name = parameter->name, .path = is_grey ? text + strlen(grey) : text};
     array->element = parameter->type.kind == HD_TYPE_NONE ? hd_type_scalar(HD_TYPE_U8) : parameter->type;
     CLI_TRY(cli_pixel_format_of(parameter, array->element, &reader.format));

@@ -1,6 +1,7 @@
 /* What `run` and `compile` share. */
 #include "cli/commands.h"
 #include "cli/npy.h"
+#include "cli/pixels.h"
 #include "cli/progress.h"
 
 #include "base/arena.h"
@@ -54,6 +55,8 @@ static cli_status read_global(const hd_program *program, const char *word, cli_a
         hd_global_info global;
         CLI_TRY_LIBRARY(hd_program_global_info(program, i, &global));
         const char *text = cli_value_for(global.name, word);
+        if (text && cli_names_png(text))
+            return CLI_REFUSE("--global %s: only a parameter takes a picture", word);
         if (text) {
             CLI_TRY(cli_read_array(global.name, global.type, text, array));
             *value = (hd_global_value){global.name, array->data, cli_array_bytes(array)};

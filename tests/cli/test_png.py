@@ -104,7 +104,7 @@ class Png(Case):
     def test_files_as_programs_save_them(self) -> None:
         gamma, profile = chunk(b"gAMA", struct.pack(">I", 45455)), chunk(b"iCCP", b"doubtful\0\0no profile")
         self.same(self.loaded("uint8_t", encode(RGB, gamma + profile, interlaced=True) + b"more"), RGB)
-        self.same(self.loaded("float", encode(RGB, gamma), "grey:"), self.loaded("float", encode(RGB), "grey:"))
+        self.same(self.loaded("float", encode(RGB, gamma), "grey:"), self.loaded("float", encode(RGB), "gray:"))
         self.same(self.loaded("float", encode(RGB, interlaced=True)), RGB / np.float32(255))
         self.same(self.loaded("uint8_t", encode(RGB.astype(np.uint16) * 257)), RGB)
         self.same(self.loaded("uint8_t", assemble(3, 1, 1, 0, b"\0\xa0")), np.array([[255, 0, 255]]))
@@ -141,4 +141,6 @@ class Png(Case):
         self.refused(FAILED, [*keep("hd_int4", "out.png")], "hd_int4 is no pixel")
         for size in ("5,2,2", "0,3", "1000001"):
             self.refused(FAILED, [*keep("uint8_t", f"zeros:{size}"), *save], size, "CHANNELS,WIDTH,HEIGHT")
+        self.write("k.c", "#include <heddle/kernel.h>\nfloat table[4];\nHD_KERNEL void k(void) {}")
+        self.refused(WRONG_USAGE, ["run", "k.c", "k", "--global", "table=out.png"], "only a parameter")
         self.assertEqual(old.read_text(), "old")

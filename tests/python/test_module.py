@@ -92,6 +92,10 @@ class Launches(Case):
             expected = rows[:, ::-1].copy()
             swap(spelling)
             assert_array_equal(rows, expected)
+        uploaded = DEVICE.upload(rows)
+        swap(uploaded)
+        uploaded.download(expected)
+        assert_array_equal(expected, rows[:, ::-1])
         with self.refused("hd_float2", "float64"):
             swap(np.zeros(4))
         with self.refused("contiguous"):

@@ -119,7 +119,7 @@ class Device:
                 )
             view = _c.View()
             _library.hd_alloc(self._handle, source.type, source.size, byref(view))
-            result = Array(self, view, layout.shape, layout.dtype())
+            result = Array(self, view, layout)
             loans.run(_library.hd_copy, view, source)
         return result
 
@@ -182,12 +182,13 @@ class _Loans(contextlib.AbstractContextManager["_Loans"]):
 class Array:
     """Memory of a device, from Device.upload. Kernels take it, and other libraries share it through DLPack."""
 
-    def __init__(self, device: Device, view: _c.View, shape: tuple[int, ...], dtype: str) -> None:
+    def __init__(self, device: Device, view: _c.View, source: _tensors.Layout) -> None:
         self._buffer = _Handle(view.buffer)
         self._view = view
         self.device = device
-        self.shape = shape
-        self.dtype = dtype
+        self.shape = source.shape
+        self.dtype = source.dtype()
+        self._code = source.code
 
     def __repr__(self) -> str:
         return f"<heddle.Array of {self.dtype} in {self.shape} on {self.device.selector}>"
@@ -196,6 +197,14 @@ class Array:
         """Copies the elements into a NumPy or DLPack array of the same shape and dtype."""
         with _Loans(self.device) as loans:
             loans.run(_library.hd_copy, loans.source(_tensors.layout_of(out, self.device._cuda_stream)), self._view)
+
+    def _view_for(self, parameter: _c.ParameterInfo) -> _c.View:
+        layout = _tensors.Layout(None, 0, (0, 0), self._code, self._view.type.size, self.shape, None)
+        if not _tensors.fit_elements(layout, parameter):
+            return self._view
+        x, y, z = (*reversed(layout.shape), 1, 1, 1)[:3]
+        step = layout.item_bytes
+        return _c.View(self._view.buffer, parameter.type, 0, _c.Dim(x, y, z), _c.Dim(step, step * x, step * x * y))
 
     def _export(self) -> int:
         self.device._check_process()
@@ -314,8 +323,8 @@ class Kernel:
             _pack_struct(value, arg)
         elif value is None:
             arg.kind = _c.ARG_NULL
-        elif isinstance(value, Array) and value.device is self.device and parameter.type.kind != _c.TYPE_STRUCT:
-            arg.kind, arg.value.view = _c.ARG_VIEW, value._view
+        elif isinstance(value, Array) and value.device is self.device:
+            arg.kind, arg.value.view = _c.ARG_VIEW, value._view_for(parameter)
         else:
             layout = _tensors.layout_of(value, self.device._cuda_stream)
             is_raw = _tensors.fit_elements(layout, parameter)
