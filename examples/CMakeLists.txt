@@ -9,6 +9,7 @@ add_executable(heddle-example-saxpy saxpy_host.c)
 target_link_libraries(heddle-example-saxpy PRIVATE heddle heddle-strict)
 
 heddle_example(matmul)
+heddle_example(monte_carlo heddle-algorithms)
 heddle_example(transformer)
 heddle_example(two_devices)
 heddle_example(intrinsics)

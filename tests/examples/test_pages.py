@@ -84,6 +84,6 @@ class Pages(Case):
         for_kernels, for_host = (ROOT / "docs/terms.md").read_text().split("## On the host")
         for_kernels = for_kernels.split("## In a kernel")[1]
         (self.folder / "kernel.c").write_text(naming_all(for_kernels, "kernel", "random") + "HD_KERNEL void k(void) {}\n")
-        (self.folder / "host.c").write_text(naming_all(for_host, "heddle"))
+        (self.folder / "host.c").write_text(naming_all(for_host, "algorithms"))
         self.output(BUILD / "bin/heddle", "compile", "kernel.c", "--emit", "llvm")
         self.output("cc", "-fsyntax-only", "-I", ROOT / "include", "host.c")

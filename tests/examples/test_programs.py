@@ -43,6 +43,9 @@ class Small(Case):
         self.assertIn("256 stars, 3 steps", self.verified(self.example("nbody"), 200, 3))
         self.assertEqual(picture_size(self.folder / "nbody.png"), (960, 640))
 
+    def test_monte_carlo(self):
+        self.assertIn("the formula gives 8.141.", self.verified(self.example("monte_carlo"), 501))
+
     def test_transformer(self):
         self.assertIn("3 tokens", self.verified(self.example("transformer"), 3))
 
@@ -65,6 +68,7 @@ class Edges(Case):
         write_noise(self.folder / "dot.png", 1, 1)
         self.verified(self.example("filter"), "dot.png")
         self.verified(self.example("matmul"), 1)
+        self.verified(self.example("monte_carlo"), 1)
         self.verified(self.example("two_devices"), 1)
 
     def test_more_tokens_than_a_group_has_threads(self):
@@ -101,6 +105,9 @@ class Defaults(Case):
 
     def test_nbody(self):
         self.verified(self.example("nbody"))
+
+    def test_monte_carlo(self):
+        self.verified(self.example("monte_carlo"))
 
     def test_transformer(self):
         self.verified(self.example("transformer"))

@@ -152,7 +152,7 @@ def run_generated_kernels(check: Check) -> list[Outcome]:
 
 def run_examples(check: Check) -> list[Outcome]:
     """Each checks its own result. The sizes are small enough for the test driver."""
-    commands = ["matmul 19 37 21", "transformer 40", "two_devices 1001", "bundle", "intrinsics"]
+    commands = ["matmul 19 37 21", "monte_carlo 501", "transformer 40", "two_devices 1001", "bundle", "intrinsics"]
     programs = [
         Program(f"examples/{name}", [f"{check.build}/bin/heddle-example-{name}", *sizes])
         for name, *sizes in map(str.split, commands)
