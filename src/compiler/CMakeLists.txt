@@ -23,7 +23,7 @@ add_executable(heddle-compiler
   targets/cpu/arithmetic.c targets/cpu/atomics.c targets/cpu/calls.c targets/cpu/control.c targets/cpu/cpu.c
   targets/cpu/debug.c targets/cpu/explain.c targets/cpu/agreement.c targets/cpu/division.c
   targets/cpu/chunks.c targets/cpu/fields.c targets/cpu/unrolling.c targets/cpu/windows.c
-  targets/cpu/forwarding.c targets/cpu/lockstep.c targets/cpu/prefetch.c targets/cpu/variables.c
+  targets/cpu/forwarding.c targets/cpu/indices.c targets/cpu/lockstep.c targets/cpu/prefetch.c targets/cpu/variables.c
   targets/cpu/entry.c targets/cpu/guards.c targets/cpu/lanes.c targets/cpu/masks.c targets/cpu/math.c
   targets/cpu/memory.c targets/cpu/per_lane.c targets/cpu/positions.c targets/cpu/private.c targets/cpu/reduce.c
   targets/cpu/records.c targets/cpu/state.c targets/cpu/width.c

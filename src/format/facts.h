@@ -11,7 +11,7 @@ enum {
      * not covered. */
     HD_FACT_NO_OVERLAP = 1 << 1,
 
-    /* Only GPUs gain from the rest. */
+    /* Only GPUs gain from the next three. */
 
     /* Every pointer parameter is a multiple of 16. */
     HD_FACT_ALIGNED = 1 << 2,
@@ -19,6 +19,9 @@ enum {
     HD_FACT_ONE_ROW = 1 << 3,
     /* The device can start all groups at once, with no offset. */
     HD_FACT_ONE_GRID = 1 << 4,
+
+    /* No pointer parameter has more than INT32_MAX elements. Only the cpu gains from this. */
+    HD_FACT_SHORT_ARRAYS = 1 << 5,
 };
 
 /* Has no padding, so it can be compared and hashed as bytes. */

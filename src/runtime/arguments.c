@@ -142,6 +142,8 @@ static hd_status pack_array(packer *self, const hd_slot *slot, uint32_t index, c
     if (is_pointer) {
         if ((view->buffer->memory.address + (uint64_t)view->offset) % VECTOR_BYTES != 0)
             self->packing->facts.flags &= ~(uint32_t)HD_FACT_ALIGNED;
+        if (extent.end - extent.begin > (int64_t)INT32_MAX * (slot->type.size > 0 ? slot->type.size : 1))
+            self->packing->facts.flags &= ~(uint32_t)HD_FACT_SHORT_ARRAYS;
         return HD_OK;
     }
 
@@ -241,7 +243,7 @@ hd_status hd_pack_arguments(hd_packing *packing, const hd_device *device, const 
     self.reach_count = 0;
     memset(packing->block, 0, signature->argument_bytes);
     packing->facts.flags |=
-        HD_FACT_NO_OVERLAP | (hd_arch_runs_grids(device->info.arch) ? HD_FACT_ALIGNED : 0);
+        HD_FACT_NO_OVERLAP | (hd_arch_runs_grids(device->info.arch) ? HD_FACT_ALIGNED : HD_FACT_SHORT_ARRAYS);
     for (uint32_t i = 0; i < signature->slot_count; i++) {
         const hd_status status = pack_one(&self, &signature->slots[i], i, &args[i]);
         if (status != HD_OK)

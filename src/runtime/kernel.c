@@ -228,7 +228,7 @@ hd_status hd_kernel_prepare(hd_kernel *kernel, hd_grid grid, const hd_arg *args,
 
 /* ---- Usage ---- */
 
-enum { ARGUMENT_FACTS = HD_FACT_NO_OVERLAP | HD_FACT_ALIGNED, LARGE_EXTENT = 1 << 14 };
+enum { ARGUMENT_FACTS = HD_FACT_NO_OVERLAP | HD_FACT_ALIGNED | HD_FACT_SHORT_ARRAYS, LARGE_EXTENT = 1 << 14 };
 
 /* Adds the grid's facts to the arguments'. An empty range becomes a large one. */
 static hd_status settle_grid(const hd_variants *variants, hd_grid *grid, hd_facts *facts) {

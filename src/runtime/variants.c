@@ -14,8 +14,7 @@ static const hd_facts no_facts;
 
 hd_facts hd_likely_facts(const hd_signature *signature, bool is_gpu, hd_dim group) {
     hd_facts facts = {.flags = HD_FACT_SMALL_RANGE | HD_FACT_NO_OVERLAP};
-    if (is_gpu)
-        facts.flags |= HD_FACT_ALIGNED | HD_FACT_ONE_GRID;
+    facts.flags |= is_gpu ? HD_FACT_ALIGNED | HD_FACT_ONE_GRID : HD_FACT_SHORT_ARRAYS;
     hd_note_group(signature, is_gpu, group, &facts);
     for (uint32_t i = 0; i < signature->slot_count; i++)
         if (signature->slots[i].kind == HD_SLOT_VIEW)

@@ -39,9 +39,14 @@ class Vectors(CodeCase):
             with self.subTest(index=index):
                 self.assert_consecutive(self.llvm(body), "float")
 
-    def test_an_index_that_may_wrap_keeps_a_way_out(self):
-        text = self.llvm("HD_KERNEL void k(int *out, const int *in, unsigned by) {"
+    def test_unsigned_indices_into_short_arrays_need_no_test(self):
+        text = self.llvm("HD_KERNEL void k(float *out, const float *in, unsigned by) {"
                          "unsigned i = hd_global_id().x; out[i] = in[i + by]; }")
+        self.assert_consecutive(text, "float")
+
+    def test_an_index_that_may_wrap_keeps_a_way_out(self):
+        text = self.llvm("HD_KERNEL void k(int *out, const hd_int4 *in, unsigned by) {"
+                         "unsigned i = hd_global_id().x; out[i] = ((const int *)in)[i + by]; }")
         self.assertRegex(text, r"load <16 x i32>")
         self.assertIn("llvm.cttz", text)
 

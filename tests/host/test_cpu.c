@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <xmmintrin.h>
@@ -261,6 +262,32 @@ TEST(a_million_launches_leave_resident_memory_flat) {
     assert_true(resident_kib() - before < SLACK_KIB);
 }
 
+TEST(an_unsigned_index_wraps_around_an_array_of_all_its_values) {
+    static const char source[] = "#include <heddle/kernel.h>\n"
+                                 "HD_KERNEL void read(const uint8_t *ring, unsigned from, int *sum) {"
+                                 "    hd_atomic_add(sum, ring[from + (unsigned)hd_global_id().x]); }";
+    const size_t size = (size_t)1 << 32;
+    uint8_t *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(bytes != MAP_FAILED);
+    bytes[size - 1] = 1;
+    bytes[0] = 20;
+    bytes[size / 2] = 100;
+    hd_view ring, sum;
+    hd_kernel *kernel = NULL;
+    reopen("cpu");
+    assert_ok(hd_wrap(device, bytes, HD_TYPE(uint8_t), HD_DIM((int64_t)size), &ring));
+    assert_ok(hd_alloc(device, HD_TYPE(int), HD_DIM(1), &sum));
+    keep(sum.buffer);
+    assert_ok(hd_fill(stream, sum, &(int){0}));
+    assert_ok(hd_kernel_load(device, program_from_source(source), "read", &kernel));
+    assert_ok(HD_LAUNCH(stream, keep(kernel), HD_RANGE(256), ring, UINT32_MAX - 4, sum));
+    assert_ok(HD_LAUNCH(stream, kernel, HD_RANGE(256), ring, (1U << 31) - 4, sum));
+    assert_ints(sum, 121);
+    HD_RELEASE(ring.buffer);
+    assert_int_equal(munmap(bytes, size), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(workers_have_names_block_signals_and_fall_asleep),
@@ -274,6 +301,7 @@ int main(void) {
         CASE(uneven_tiles_each_run_once),
         CASE(kernels_and_their_callers_keep_their_own_floating_point_state),
         CASE(a_caller_with_a_small_stack_can_run_a_large_kernel),
+        CASE(an_unsigned_index_wraps_around_an_array_of_all_its_values),
         CASE(code_is_named_and_never_writable),
         CASE(a_million_launches_leave_resident_memory_flat),
     };

@@ -137,8 +137,13 @@ static shape_rule scaled(const subject *s, int64_t factor) {
 static shape_rule extended(const subject *s) {
     const LLVMOpcode opcode = ir_opcode(s->instruction);
     unsigned needed = opcode == LLVMSExt ? EXACT_SIGNED : EXACT_UNSIGNED;
-    if (opcode == LLVMZExt && LLVMGetNNeg(s->instruction))
+    if (opcode == LLVMZExt && LLVMGetNNeg(s->instruction)) {
         needed = EXACT_BOTH;
+        /* A rising line through values that are not negative starts at most a little below zero. */
+        if (!available(s, s->a) && s->bits == 64 && s->a.stride > 0 &&
+            span_bits(s->a, s->analysis->width) < linear_bits(LLVMGetOperand(s->instruction, 0)))
+            return proven(s, s->a.stride);
+    }
     return available(s, s->a) & needed ? affine(s, s->a.stride, EXACT_SIGNED) : tested(s, s->a.stride);
 }
 

@@ -104,6 +104,7 @@ static const pass passes[] = {
     {"hoist",        1, NULL,                     "function(loop-mssa(licm<no-allowspeculation>,loop-rotate,licm),simplifycfg)"},
     {"unroll",       2, cpu_hint_array_loops,     "function(loop(loop-instsimplify,loop-unroll-full),sroa<modify-cfg>," UNROLL_FULLY ",sroa<modify-cfg>)"},
     {"simplify",     1, NULL,                     "function(early-cse<memssa>,sccp,correlated-propagation," PASS_COMBINE ",dse,adce,simplifycfg)"},
+    {"indices",      1, cpu_bound_indices,        NULL},
     {"unpin-rounds", 0, pass_unpin_rounds,        "function(adce)"},
     {"private",      0, cpu_lower_private_memory, NULL},
     {"structure",    0, NULL,                     "function(" CFG_CANONICAL_FORM ")"},

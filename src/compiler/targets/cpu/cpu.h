@@ -135,4 +135,7 @@ void cpu_note_line(compile_job *job, LLVMValueRef instruction, note_kind kind);
 void cpu_note_divergent_loops(compile_job *job, const shape_analysis *step);
 void cpu_explain(compile_job *job, hd_bytes *text);
 
+/* Marks the unsigned indices that cannot have their top bit set. Needs bound arguments, and adce after it. */
+void cpu_bound_indices(compile_job *job);
+
 #endif
