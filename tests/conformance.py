@@ -139,6 +139,10 @@ def parse(file: Path) -> list[Block]:
     return blocks
 
 
+def case_files(folder: Path) -> list[Path]:
+    return sorted([*folder.rglob("*.c"), *folder.rglob("*.cu")])
+
+
 def reason_to_skip(device: str) -> str | None:
     isa = re.search(r",isa=([^,]+)", device)
     if not isa or isa[1] not in ISA_FLAGS:
@@ -153,7 +157,7 @@ def run_cases(runner: Runner, paths: list[Path], jobs: int, per_file: int | None
         return
     blocks: list[Block] = []
     for path in paths:
-        for file in sorted(path.rglob("*.c")) if path.is_dir() else [path]:
+        for file in case_files(path) if path.is_dir() else [path]:
             try:
                 blocks += [block for block in parse(file)[:per_file] if not (is_quick and block.is_slow)]
             except (OSError, ValueError) as error:

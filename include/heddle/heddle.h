@@ -477,7 +477,8 @@ typedef struct hd_global_value {
     size_t size; /* the variable's */
 } hd_global_value;
 
-/* Exactly one of `path`, `source` and `bundle` is set. */
+/* Exactly one of `path`, `source` and `bundle` is set. A path that ends in .cu or .cuh is read as CUDA C++,
+ * and so is source text whose `name` does. */
 typedef struct hd_program_desc {
     const char *path;   /* a kernel file or a bundle */
     const char *source; /* or a kernel file's text */
@@ -499,6 +500,9 @@ typedef struct hd_program_desc {
 
     const hd_global_value *globals; /* each is frozen, whatever freeze_globals says */
     size_t global_count;
+
+    /* Kernels to make from a CUDA file's templates, as "sum<float, 256>"; ended by NULL. */
+    const char *const *instances;
 } hd_program_desc;
 
 /* Reads and parses the source, or checks the bundle, and blocks meanwhile. The files are not read again.

@@ -72,7 +72,7 @@ static const char cache_help[] = "usage: heddle cache [--clear] [--json]\n"
 static const char run_help[] =
     "usage: heddle run FILE KERNEL [FLAG...] NAME=VALUE...\n"
     "\n"
-    "Runs a kernel. FILE is a kernel file or a bundle.\n"
+    "Runs a kernel. FILE is a kernel file, in C or CUDA (.cu), or a bundle.\n"
     "Each parameter needs a VALUE, which takes the parameter's type.\n"
     "A scalar takes a number. A pointer or a view takes one of these, where SIZE is X[,Y[,Z]]:\n"
     "\n"

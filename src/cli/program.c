@@ -108,11 +108,21 @@ static cli_status create_with_globals(hd_context *context, const cli_options *op
     return status;
 }
 
+/* A bundle has its instances already, and a name with a list of parameters is that of an overload. */
+static bool names_an_instance(const char *path, const char *kernel) {
+    const char *extension = strrchr(path, '.');
+    return kernel && strchr(kernel, '<') && !strchr(kernel, '(') && extension &&
+           (strcmp(extension, ".cu") == 0 || strcmp(extension, ".cuh") == 0);
+}
+
 cli_status cli_program_create(hd_context *context, const cli_options *options, hd_program **program) {
     hd_program_desc desc = options->program;
     desc.path = options->operands.items[0];
     desc.defines = options->defines.items;
     desc.include_dirs = options->include_dirs.items;
+    const char *const kernel[] = {options->operands.items[1], NULL};
+    if (names_an_instance(desc.path, *kernel))
+        desc.instances = kernel;
     cli_progress_stage("compiling");
     CLI_TRY(add_intrinsics(context, options->intrinsics));
     if (options->globals.count > 0)

@@ -14,6 +14,7 @@ add_executable(heddle-compiler
   analysis/cfg.c analysis/distance.c analysis/nearby.c analysis/shape_rules.c analysis/shapes.c analysis/waiting.c
   front/c_types.c front/clang.c front/global_writes.c front/globals.c front/inputs.c
   front/marks.c front/parse.c front/signature.c front/validate.c
+  front/cuda_module.c front/cuda_names.c front/cuda_positions.c
   front/custom.c front/dispatch.c front/unit.c
   ir/intrinsics.c ir/ir.c ir/job.c ir/map.c ir/source.c
   passes/alias_scopes.c passes/arguments.c passes/by_value.c passes/crossing.c passes/cuts.c passes/faults.c
@@ -57,6 +58,8 @@ list(TRANSFORM device_headers PREPEND "${device}/include/" OUTPUT_VARIABLE devic
 foreach(header bits.h kernel.h random.h types.h)
   configure_file("${PROJECT_SOURCE_DIR}/include/heddle/${header}" "${resources}/include/heddle/${header}" COPYONLY)
 endforeach()
+include("${device}/cu/headers.cmake")
+heddle_write_cu_headers("${resources}/cu")
 
 set(libgcc_routines
   divti3 modti3 udivti3 umodti3 fixdfti fixsfti fixunsdfti fixunssfti floattidf floattisf floatuntidf floatuntisf

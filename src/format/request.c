@@ -1,11 +1,19 @@
 #include "format/request.h"
 
+#include <string.h>
+
+bool hd_is_cuda_file(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && (strcmp(extension, ".cu") == 0 || strcmp(extension, ".cuh") == 0);
+}
+
 void hd_code_parse_request(hd_codec *codec, hd_parse_request *request) {
     hd_code_text(codec, &request->path);
     hd_code_optional_text(codec, &request->source);
     hd_code_optional_text(codec, &request->directory);
     hd_code_texts(codec, &request->defines, &request->define_count);
     hd_code_texts(codec, &request->include_dirs, &request->include_dir_count);
+    hd_code_texts(codec, &request->instances, &request->instance_count);
     hd_code_bool(codec, &request->freezes_globals);
     hd_code_bool(codec, &request->drops_global_writes);
     request->values = hd_code_array(codec, request->values, &request->value_count, sizeof *request->values);

@@ -46,12 +46,17 @@ typedef struct hd_parse_request {
     uint32_t define_count, include_dir_count;
     const char **defines; /* NAME or NAME=VALUE */
     const char **include_dirs;
+    uint32_t instance_count;
+    const char **instances; /* of a CUDA file's kernel templates, as "sum<float, 256>" */
     bool freezes_globals, drops_global_writes;
     uint32_t value_count;
     hd_supplied_value *values;
     uint32_t implementation_count;
     hd_implementation *implementations; /* of custom intrinsics */
 } hd_parse_request;
+
+/* Whether a file is read as CUDA C++, which its name alone decides. */
+bool hd_is_cuda_file(const char *path);
 
 /* A mutable global. */
 typedef struct hd_global {

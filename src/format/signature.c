@@ -72,5 +72,7 @@ void hd_code_signature(hd_codec *codec, hd_signature *signature) {
     hd_code_optional_text(codec, &signature->group_reason);
     hd_code_u64(codec, &signature->shared_bytes);
     hd_code_bool(codec, &signature->prints);
+    if (hd_record_goes_on(codec))
+        hd_code_u32(codec, &signature->most_group_threads);
     hd_end_record(codec, record);
 }

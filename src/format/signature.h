@@ -70,6 +70,7 @@ typedef struct hd_signature {
     const char *group_reason;
     uint64_t shared_bytes; /* of its HD_SHARED variables */
     bool prints;
+    uint32_t most_group_threads; /* __launch_bounds__, or zero */
 } hd_signature;
 
 void hd_code_type(hd_codec *codec, hd_type *type);

@@ -15,7 +15,7 @@ HD_ENDS_WITH(hd_context_desc, trace_file);
 HD_ENDS_WITH(hd_device_info, approximates_division);
 HD_ENDS_WITH(hd_import_desc, user_data);
 HD_ENDS_WITH(hd_stream_desc, reserved);
-HD_ENDS_WITH(hd_program_desc, global_count);
+HD_ENDS_WITH(hd_program_desc, instances);
 HD_ENDS_WITH(hd_global_info, size);
 HD_ENDS_WITH(hd_program_info, drop_global_writes);
 HD_ENDS_WITH(hd_cache_info, compiler_runs);

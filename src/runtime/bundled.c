@@ -40,6 +40,8 @@ static hd_status keep_own_options(hd_program *program, const hd_program_desc *de
     const char *changed = hd_differing_option(wanted, program->options);
     if (desc->defines && *desc->defines)
         changed = "defines";
+    if (desc->instances && *desc->instances)
+        changed = "instances";
     if (desc->include_dirs && *desc->include_dirs)
         changed = "include_dirs";
     if (desc->global_count > 0)

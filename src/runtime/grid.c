@@ -68,6 +68,10 @@ hd_status hd_resolve_group(const hd_signature *signature, const hd_device_info *
     if (!hd_dim_product(*group, 1, &threads) || threads > limits->max_group_threads)
         return HD_FAIL(HD_ERR_ARGUMENT, "the group size %s is past the limit of %" PRIu32 " threads",
                        hd_dim_text(*group).text, limits->max_group_threads);
+    if (signature->most_group_threads > 0 && threads > signature->most_group_threads)
+        return HD_FAIL(HD_ERR_ARGUMENT,
+                       "the group size %s is past the %" PRIu32 " threads that __launch_bounds__ allows",
+                       hd_dim_text(*group).text, signature->most_group_threads);
     if (group->x > most.x || group->y > most.y || group->z > most.z)
         return HD_FAIL(HD_ERR_ARGUMENT, "the group size %s is past the limit of %s", hd_dim_text(*group).text,
                        hd_dim_text(most).text);

@@ -254,7 +254,11 @@ static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, h
     HD_TRY(settle_grid(variants, &grid, facts));
     HD_TRY(hd_variants_get(variants, facts, &variant));
     /* Unless the driver knows better, a unit runs one group at a time, and any group fills it. */
-    const uint32_t most = device->info.max_group_threads;
+    const uint32_t bound = variants->signature->most_group_threads;
+    const bool is_bounded = bound > 0 && bound < device->info.max_group_threads;
+    const uint32_t most = is_bounded ? bound : device->info.max_group_threads;
+    if (is_bounded && grid.group.x == 0)
+        grid.group = (hd_dim){most, 1, 1};
     *usage = (hd_kernel_usage){.shared_bytes = variants->signature->shared_bytes,
                                .max_group_threads = most,
                                .best_group_threads = most,
@@ -267,6 +271,8 @@ static hd_status measure(hd_variants *variants, hd_grid grid, hd_facts *facts, h
         device->driver->measure ? device->driver->measure(device->handle, &launch, usage) : HD_OK;
     hd_drop(&variant->object);
     HD_TRY(status);
+    usage->max_group_threads = usage->max_group_threads < most ? usage->max_group_threads : most;
+    usage->best_group_threads = usage->best_group_threads < most ? usage->best_group_threads : most;
     if (variants->signature->declared_group[0] != 0)
         usage->max_group_threads = usage->best_group_threads =
             (uint32_t)(grid.group.x * grid.group.y * grid.group.z);

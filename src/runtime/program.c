@@ -51,6 +51,22 @@ static hd_status supply_values(const hd_program_desc *desc, hd_arena *arena, hd_
     return HD_OK;
 }
 
+/* Each goes into the source, where it must stay one name. */
+static hd_status check_instances(const hd_parse_request *request) {
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:<>, *-";
+    for (uint32_t i = 0; i < request->instance_count; i++) {
+        const char *name = request->instances[i];
+        if (!hd_is_cuda_file(request->path))
+            return HD_FAIL(HD_ERR_ARGUMENT, "%s is not a .cu file, so it has no template to make %s from",
+                           request->path, name);
+        if (!*name || name[strspn(name, allowed)])
+            return HD_FAIL(HD_ERR_ARGUMENT,
+                           "the instance '%s' must be a name with types and numbers, as in sum<float, 256>",
+                           name);
+    }
+    return HD_OK;
+}
+
 static hd_status note_directory(hd_program *program) {
     hd_bytes directory = {0};
     const bool is_known = hd_append_current_directory(&directory);
@@ -91,8 +107,11 @@ static hd_status parse(hd_program *program, const hd_program_desc *desc) {
                                 .include_dir_count = (uint32_t)hd_count_texts(desc->include_dirs),
                                 .defines = (const char **)desc->defines,
                                 .include_dirs = (const char **)desc->include_dirs,
+                                .instance_count = (uint32_t)hd_count_texts(desc->instances),
+                                .instances = (const char **)desc->instances,
                                 .freezes_globals = program->options.freeze_globals == HD_ON,
                                 .drops_global_writes = program->options.drop_global_writes == HD_ON};
+    HD_TRY(check_instances(&request));
     HD_TRY(supply_values(desc, &program->arena, &request));
     HD_TRY(hd_list_intrinsics(program->context, &program->arena, &request));
     HD_TRY(hd_obtain_module(program, &request));
@@ -160,14 +179,28 @@ hd_build_request hd_program_request(const hd_program *program, const hd_signatur
 /* ---- Reflection ---- */
 
 static hd_status refuse_name(const hd_program *program, const char *name) {
+    const bool is_cuda = !program->bundle && hd_is_cuda_file(program->name);
     hd_bytes names = {0};
     for (uint32_t i = 0; i < program->module.kernel_count; i++)
         hd_bytes_print(&names, "%s %s", i == 0 ? "its kernels are" : ",", program->module.kernels[i].name);
-    hd_error_set("%s has no kernel '%s'; %s", program->name, name,
-                 program->module.kernel_count > 0 ? hd_bytes_text(&names)
-                                                  : "no function in it is marked HD_KERNEL");
+    if (program->module.kernel_count == 0)
+        hd_bytes_print(&names, is_cuda ? "it has none" : "no function in it is marked HD_KERNEL");
+    if (is_cuda && !strchr(name, '<'))
+        hd_bytes_print(&names, "; a template is a kernel only with its template arguments, as in %s<float>",
+                       name);
+    hd_error_set("%s has no kernel '%s'; %s", program->name, name, hd_bytes_text(&names));
     hd_bytes_free(&names);
     return HD_ERR_ARGUMENT;
+}
+
+/* So that "sum<float,256>" finds "sum<float, 256>". */
+static bool differ_only_in_spaces(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
 }
 
 hd_status hd_program_find(const hd_program *program, const char *name, const hd_signature **signature) {
@@ -176,7 +209,8 @@ hd_status hd_program_find(const hd_program *program, const char *name, const hd_
         return HD_FAIL(HD_ERR_ARGUMENT, "the kernel's name is NULL");
     for (uint32_t i = 0; i < program->module.kernel_count; i++) {
         *signature = &program->module.kernels[i];
-        if (strcmp((*signature)->name, name) == 0)
+        if (strpbrk(name, "<(") ? differ_only_in_spaces((*signature)->name, name)
+                                : strcmp((*signature)->name, name) == 0)
             return (*signature)->refusal ? HD_FAIL(HD_ERR_COMPILE, "%s", (*signature)->refusal) : HD_OK;
     }
     return refuse_name(program, name);

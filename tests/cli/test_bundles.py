@@ -80,7 +80,7 @@ class Format(Case):
     RECORDS: dict[str, list[Any]] = {
         "bundle": ["s", "s", "options", ["signature"], ["target"], "I", "s"],
         "options": ["7I"],
-        "signature": ["s", "s", "I", ["parameter"], "3I", "s", "Q", "?"],
+        "signature": ["s", "s", "I", ["parameter"], "3I", "s", "Q", "?", "I"],
         "parameter": ["s", "6I", "s", "3?", ["reference"]],
         "reference": ["s", "4I", "s", "?"],
         "target": ["s", "I", ["code"]],

@@ -80,6 +80,13 @@ class Text(Case):
         self.assertRegex(text, r"(?s)first.*\.loc\t1 3 .*second.*\.loc\t2 4 ")
         self.assertEqual(re.sub(r"\t\.(loc|file)\t.*", "", text).split(), self.output(*emit).split())
 
+    def test_lines_go_with_a_call_beside_an_inlined_helper(self):
+        source = self.write("k.c", """#include <heddle/kernel.h>
+            #include <stdio.h>
+            static int triple(int x) { return 3 * x; }
+            HD_KERNEL void k(int *x) { printf("%d", triple(*x)); }""")
+        self.assertRegex(self.output("compile", source, "--emit", "ptx", "-g"), r"(?s)\.loc\t1 3 .*vprintf")
+
     def test_it_does_not_depend_on_what_was_compiled_before(self):
         emit: list[Word] = ["compile", self.write("k.c", self.SOURCE), "--emit", "ptx", "-j", "1"]
         self.assertIn(self.output(*emit, "second").split(".entry")[1], self.output(*emit))

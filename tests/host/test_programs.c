@@ -71,6 +71,25 @@ TEST(a_file_is_read_only_once) {
     keep(store);
 }
 
+TEST(a_name_makes_source_text_cuda) {
+    static const char source[] =
+        "template <int N> __global__ void __launch_bounds__(64) times(int *out) { *out = N * warpSize; }";
+    const char *const instances[] = {"times<3>", NULL};
+    const hd_view out = zeros(HD_TYPE(int), HD_DIM(1));
+    hd_program *program = NULL;
+    hd_kernel *times = NULL;
+    hd_program_desc desc = {.source = source, .name = "mine.cu", .instances = instances};
+    assert_ok(hd_program_create(context, &desc, &program));
+    assert_ok(hd_kernel_load(device, keep(program), "times<3>", &times));
+    assert_ok(HD_LAUNCH(stream, keep(times), HD_RANGE(1), out));
+    assert_ints(out, 96);
+    hd_kernel_usage usage;
+    assert_ok(hd_kernel_get_usage(times, (hd_grid){0}, NULL, 0, &usage));
+    assert_int_equal(usage.max_group_threads, 64);
+    desc.name = "mine.c";
+    assert_refused(create(desc), "mine.c", "not a .cu file");
+}
+
 TEST(a_wrong_descriptor_is_refused) {
     assert_refused(hd_program_create(context, NULL, &(hd_program *){NULL}), "none");
     assert_refused(create((hd_program_desc){.path = "a.c", .source = ""}), "several");
@@ -265,6 +284,7 @@ int main(void) {
         CASE(a_file_may_be_spelled_in_any_way),
         CASE(relative_paths_follow_the_current_directory),
         CASE(a_file_is_read_only_once),
+        CASE(a_name_makes_source_text_cuda),
         CASE(a_wrong_descriptor_is_refused),
         CASE(a_broken_source_gives_the_compilers_message),
         CASE(warnings_are_kept),

@@ -43,7 +43,7 @@ def find_ptxas() -> str | None:
 def list_variants(shared_options: list[str], cases_per_file: int | None) -> list[Variant]:
     variants = (
         Variant(file, block.arguments[0], (*shared_options, *block.source_options(), *block.group_option()))
-        for file in sorted((conformance.SUITE / "run").rglob("*.c"))
+        for file in conformance.case_files(conformance.SUITE / "run")
         for block in conformance.parse(file)[:cases_per_file]
     )
     return list(dict.fromkeys(variants))
@@ -75,7 +75,7 @@ def check(heddle: str, ptxas: str, variant: Variant) -> list[Outcome]:
     # One run compiles for all targets, so that the source is parsed once.
     command = [heddle, "compile", str(variant.file), variant.kernel, *variant.options, "--emit", "ptx"]
     text, problem = run(command + [word for target in CARDS for word in ("--arch", target)])
-    modules = re.split(rf"^// {variant.kernel} for sm_\d+\n", text, flags=re.MULTILINE)[1:]
+    modules = re.split(rf"^// {re.escape(variant.kernel)} for sm_\d+\n", text, flags=re.MULTILINE)[1:]
     if not problem and len(modules) != len(CARDS):
         problem = f"expected {len(CARDS)} modules, got {len(modules)}"
     outcomes = []

@@ -10,21 +10,30 @@
 /* DWARF 5, section 7.5.4. */
 enum {
     TAG_ARRAY = 0x01,
+    TAG_CLASS = 0x02,
     TAG_ENUMERATION = 0x04,
     TAG_MEMBER = 0x0d,
     TAG_POINTER = 0x0f,
+    TAG_REFERENCE = 0x10,
     TAG_STRUCTURE = 0x13,
     TAG_SUBROUTINE = 0x15,
     TAG_TYPEDEF = 0x16,
     TAG_UNION = 0x17,
+    TAG_INHERITANCE = 0x1c,
     TAG_BASE = 0x24,
     TAG_CONST = 0x26,
+    TAG_RVALUE_REFERENCE = 0x42,
 };
 
 static const char *name_of(compile_job *job, LLVMMetadataRef node) {
     size_t length = 0;
     const char *name = LLVMDITypeGetName(node, &length);
     return job_text(job, "%.*s", (int)length, length > 0 ? name : "");
+}
+
+/* There a record or an enumeration also has a mangled name, and its tag is enough to spell it. */
+static bool is_from_cpp(compile_job *job, LLVMMetadataRef node) {
+    return source_operand(job, node, DI_TYPE_IDENTIFIER) != NULL;
 }
 
 static c_type_form form_of(unsigned tag) {
@@ -35,6 +44,10 @@ static c_type_form form_of(unsigned tag) {
         return C_POINTER;
     case TAG_ARRAY:
         return C_ARRAY;
+    case TAG_REFERENCE:
+    case TAG_RVALUE_REFERENCE:
+        return C_REFERENCE;
+    case TAG_CLASS:
     case TAG_STRUCTURE:
         return C_STRUCT;
     case TAG_UNION:
@@ -52,10 +65,14 @@ static const char *spelling(compile_job *job, const c_type *type) {
         return name_of(job, type->node);
     case C_POINTER:
         return job_text(job, "%s *", c_type_of(job, type->inner).name);
+    case C_REFERENCE:
+        return job_text(job, "%s &", c_type_of(job, type->inner).name);
     case C_ARRAY:
         return job_text(job, "%s[]", c_type_of(job, type->inner).name);
     case C_STRUCT:
     case C_UNION:
+        if (*type->tag && is_from_cpp(job, type->node))
+            return type->tag;
         return job_text(job, "%s %s", type->form == C_STRUCT ? "struct" : "union",
                         *type->tag ? type->tag : "{...}");
     case C_FUNCTION:
@@ -75,6 +92,8 @@ c_type c_type_of(compile_job *job, LLVMMetadataRef node) {
             type.tag = name_of(job, node);
         if (tag == TAG_TYPEDEF && !type.name)
             type.name = type.tag;
+        if (tag == TAG_ENUMERATION && !type.name && is_from_cpp(job, node) && *name_of(job, node))
+            type.name = name_of(job, node);
         if (tag == TAG_TYPEDEF && !type.required_alignment)
             type.required_alignment = LLVMDITypeGetAlignInBits(node) / 8;
     }
@@ -85,7 +104,7 @@ c_type c_type_of(compile_job *job, LLVMMetadataRef node) {
         if (*name_of(job, node))
             type.tag = name_of(job, node);
     }
-    if (type.form == C_POINTER || type.form == C_ARRAY)
+    if (type.form == C_POINTER || type.form == C_REFERENCE || type.form == C_ARRAY)
         type.inner = source_operand(job, node, DI_TYPE_BASE);
     if (type.form == C_ARRAY)
         type.is_const |= c_type_of(job, type.inner).is_const;
@@ -101,7 +120,9 @@ member_list c_type_members(compile_job *job, const c_type *record) {
     const value_list elements = source_operands(job, source_operand(job, record->node, DI_TYPE_ELEMENTS));
     for (uint32_t i = 0; i < elements.count; i++) {
         LLVMMetadataRef node = LLVMValueAsMetadata(elements.items[i]);
-        if (LLVMGetDINodeTag(node) == TAG_MEMBER)
+        const unsigned tag = LLVMGetDINodeTag(node);
+        if ((tag == TAG_MEMBER || tag == TAG_INHERITANCE) &&
+            !(LLVMDITypeGetFlags(node) & LLVMDIFlagStaticMember))
             LIST_PUSH(job, members,
                       (c_member){name_of(job, node), LLVMDITypeGetOffsetInBits(node) / 8,
                                  source_operand(job, node, DI_TYPE_BASE)});
@@ -172,8 +193,15 @@ static uint32_t dumped_alignment(compile_job *job, const c_type *record, const c
     const bool has_tag = *name_of(job, record->node);
     const char *heading = job_text(job, "Type: %s%s\n", has_tag ? keyword : "", record->tag);
     const uint32_t alignment = find_dumped(job, layouts, heading, "", record->size);
-    if (alignment || has_tag)
+    if (alignment)
         return alignment;
+    /* C++ may put `class` and a scope before the name. */
+    if (has_tag) {
+        const uint32_t of_class =
+            find_dumped(job, layouts, job_text(job, "Type: class %s\n", record->tag), "", record->size);
+        return of_class ? of_class
+                        : find_dumped(job, layouts, job_text(job, "::%s\n", record->tag), "", record->size);
+    }
     /* After `typedef const struct {...} name`, only its line names it. */
     return find_dumped(job, layouts, job_text(job, "Type: %s(unnamed at ", keyword),
                        job_text(job, ":%u:", LLVMDITypeGetLine(record->node)), record->size);
@@ -195,6 +223,8 @@ static uint32_t alignment_of(compile_job *job, const c_type *type, const char *l
         const uint32_t needed = alignment_of(job, &member, layouts);
         alignment = needed > alignment ? needed : alignment;
     }
+    if (LLVMDITypeGetAlignInBits(type->node) / 8 > alignment && members.count > 0)
+        alignment = LLVMDITypeGetAlignInBits(type->node) / 8;
     /* Only a packed record has a size that its members' alignment does not divide. */
     return alignment > 0 && type->size % alignment == 0 ? alignment : 1;
 }
@@ -203,9 +233,10 @@ hd_type c_type_describe(compile_job *job, const c_type *type, const char *record
     if (type->form == C_VOID || type->size == 0)
         return (hd_type){.kind = HD_TYPE_NONE};
     hd_type_kind kind = type->form == C_SCALAR ? scalar_kind(job, type) : HD_TYPE_STRUCT;
-    if (type->form == C_STRUCT && strcmp(type->tag, "hd_f16") == 0)
+    if (type->form == C_STRUCT && (strcmp(type->tag, "hd_f16") == 0 || strcmp(type->tag, "__half") == 0))
         kind = HD_TYPE_F16;
-    if (type->form == C_STRUCT && strcmp(type->tag, "hd_bf16") == 0)
+    if (type->form == C_STRUCT &&
+        (strcmp(type->tag, "hd_bf16") == 0 || strcmp(type->tag, "__nv_bfloat16") == 0))
         kind = HD_TYPE_BF16;
     const uint32_t alignment =
         kind == HD_TYPE_STRUCT ? alignment_of(job, type, record_layouts) : (uint32_t)type->size;

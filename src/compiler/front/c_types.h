@@ -4,7 +4,16 @@
 
 #include "compiler/ir/ir.h"
 
-typedef enum c_type_form { C_VOID, C_SCALAR, C_POINTER, C_ARRAY, C_STRUCT, C_UNION, C_FUNCTION } c_type_form;
+typedef enum c_type_form {
+    C_VOID,
+    C_SCALAR,
+    C_POINTER,
+    C_ARRAY,
+    C_STRUCT,
+    C_UNION,
+    C_FUNCTION,
+    C_REFERENCE
+} c_type_form;
 
 /* A type with its typedefs and qualifiers taken off. */
 typedef struct c_type {
@@ -19,7 +28,7 @@ typedef struct c_type {
 } c_type;
 
 typedef struct c_member {
-    const char *name; /* empty if anonymous */
+    const char *name; /* empty if anonymous, or a base class */
     uint64_t offset;
     LLVMMetadataRef type;
 } c_member;

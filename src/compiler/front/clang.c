@@ -1,6 +1,6 @@
 /* Runs Clang. Every target starts from the same bitcode, made for nvptx64: that triple passes structs whole,
  * and lays them out as x86-64 does. Only a custom intrinsic for an x86-64 level is read with another. */
-#include "compiler/front/front.h"
+#include "compiler/front/cuda.h"
 
 #include "base/io.h"
 #include "base/process.h"
@@ -19,7 +19,7 @@ static const char *const fixed_arguments[] = {
     HD_CLANG_PATH, "-cc1", "-o", "/proc/self/fd/3",
     "-fno-temp-file", "-disable-free", "-ferror-limit", "10", "-fmacro-backtrace-limit=1", "-fmessage-length=0",
     /* The language. */
-    "-x", "c", "-std=gnu11", "-ffreestanding", "-fgnuc-version=4.2.1", "-fconvergent-functions",
+    "-ffreestanding", "-fgnuc-version=4.2.1", "-fconvergent-functions",
     "-ffp-contract=on", "-complex-range=improved", "-Werror=vla",
     "-DHD_DEVICE_CODE=1", "-U__CUDA_ARCH__", "-U__NVPTX__", "-U__PTX__",
     /* The headers in /usr/include are the host's, and differ between machines. */
@@ -33,11 +33,20 @@ static const char *const fixed_arguments[] = {
     "-U__INT64_C_SUFFIX__", "-D__INT64_C_SUFFIX__=L", "-U__UINT64_C_SUFFIX__", "-D__UINT64_C_SUFFIX__=UL",
     /* Code that is ready for optimization but has had none. */
     "-O1", "-funroll-loops", "-disable-llvm-passes",
-    /* What signatures and messages are read from. */
-    "-debug-info-kind=limited", "-dwarf-version=5", "-debugger-tuning=gdb", "-fdebug-compilation-dir=.",
+    /* What signatures and messages are read from. With DWARF 5, or tuned for gdb, it would describe call sites,
+     * and LLVM 19 crashes on those of PTX. */
+    "-debug-info-kind=limited", "-dwarf-version=4", "-fdebug-compilation-dir=.",
     "-fdump-record-layouts-simple",
     /* The files that it read. */
     "-dependency-file", "/proc/self/fd/4", "-MT", "module", "-sys-header-deps",
+};
+
+static const char *const c_arguments[] = {"-x", "c", "-std=gnu11", NULL};
+
+static const char *const cuda_arguments[] = {
+    "-x", "cuda", "-fcuda-is-device", "-std=gnu++17", "-fno-rtti", "-fno-threadsafe-statics",
+    /* nvcc accepts these. */
+    "-Wno-c++11-narrowing", "-Wno-register", NULL,
 };
 // clang-format on
 
@@ -46,8 +55,10 @@ static const char *as_operand(compile_job *job, const char *path) {
     return path[0] == '-' || path[0] == '@' ? job_text(job, "./%s", path) : path;
 }
 
-text_list front_system_folders(compile_job *job) {
+text_list front_system_folders(compile_job *job, const hd_parse_request *request) {
     text_list folders = {0};
+    if (hd_is_cuda_file(request->path))
+        LIST_PUSH(job, folders, job_text(job, "%s/cu/", job->resources));
     LIST_PUSH(job, folders, job_text(job, "%s/include/", job->resources));
     LIST_PUSH(job, folders, HD_CLANG_HEADERS "/");
     return folders;
@@ -58,6 +69,9 @@ static const char *const *arguments_for(compile_job *job, const hd_parse_request
     text_list all = {0};
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         LIST_PUSH(job, all, fixed_arguments[i]);
+    const bool is_cuda = hd_is_cuda_file(request->path);
+    for (const char *const *argument = is_cuda ? cuda_arguments : c_arguments; *argument; argument++)
+        LIST_PUSH(job, all, *argument);
     LIST_PUSH(job, all, action);
     LIST_PUSH(job, all, "-triple");
     LIST_PUSH(job, all, processor ? "x86_64-unknown-linux-gnu" : "nvptx64-nvidia-cuda");
@@ -65,7 +79,7 @@ static const char *const *arguments_for(compile_job *job, const hd_parse_request
         LIST_PUSH(job, all, "-target-cpu");
         LIST_PUSH(job, all, processor);
     }
-    const text_list system_folders = front_system_folders(job);
+    const text_list system_folders = front_system_folders(job, request);
     for (uint32_t i = 0; i < system_folders.count; i++) {
         LIST_PUSH(job, all, "-internal-isystem");
         LIST_PUSH(job, all, system_folders.items[i]);
@@ -76,7 +90,17 @@ static const char *const *arguments_for(compile_job *job, const hd_parse_request
     for (uint32_t i = 0; i < request->include_dir_count; i++)
         if (request->include_dirs[i][0])
             LIST_PUSH(job, all, job_text(job, "-I%s", as_operand(job, request->include_dirs[i])));
-    LIST_PUSH(job, all, request->source ? "-" : as_operand(job, request->path));
+    if (is_cuda) {
+        LIST_PUSH(job, all, "-include");
+        LIST_PUSH(job, all, job_text(job, "%s/cu/cuda_runtime.h", job->resources));
+    }
+    /* Instances must follow their templates, so the file goes before standard input. */
+    if (!request->source && request->instance_count > 0) {
+        LIST_PUSH(job, all, "-include");
+        LIST_PUSH(job, all, as_operand(job, request->path));
+    }
+    LIST_PUSH(job, all,
+              request->source || request->instance_count > 0 ? "-" : as_operand(job, request->path));
     LIST_PUSH(job, all, NULL);
     return all.items;
 }
@@ -95,6 +119,20 @@ static hd_span named_source(compile_job *job, const hd_parse_request *request) {
         hd_bytes_print(&text, "\\%03o", (unsigned char)*at);
     hd_bytes_print(&text, "\"\n%s",
                    request->source + (strncmp(request->source, byte_order_mark, 3) == 0 ? 3 : 0));
+    return job_adopt(job, &text);
+}
+
+/* Taking a kernel's address makes it from its template. */
+static hd_span standard_input(compile_job *job, const hd_parse_request *request) {
+    const hd_span source = named_source(job, request);
+    if (request->instance_count == 0)
+        return source;
+    hd_bytes text = {0};
+    hd_bytes_append(&text, source.data, source.size);
+    hd_bytes_print(&text, "\n\n#line 1 \"<instances>\"\n");
+    for (uint32_t i = 0; i < request->instance_count; i++)
+        hd_bytes_print(&text, "__device__ auto " CUDA_INSTANCE_PREFIX "%u = &%s;\n", i,
+                       request->instances[i]);
     return job_adopt(job, &text);
 }
 
@@ -133,6 +171,11 @@ static const char *shortened(compile_job *job, hd_span messages) {
     size_t length = messages.size;
     while (length > 0 && messages.data[length - 1] == '\n')
         length--;
+    /* For CUDA, Clang's count of errors ends in the name of a card, and it is given none. */
+    static const char no_card[] = " when compiling for .";
+    if (length >= strlen(no_card) &&
+        memcmp(messages.data + length - strlen(no_card), no_card, strlen(no_card)) == 0)
+        length -= strlen(no_card);
     if (length > MOST_MESSAGE_BYTES)
         return job_text(job, "%.*s\n[more messages follow]", MOST_MESSAGE_BYTES, (const char *)messages.data);
     return job_text(job, "%.*s", (int)length, (const char *)messages.data);
@@ -152,7 +195,7 @@ static clang_output translate(compile_job *job, const hd_parse_request *request,
     int status = 0;
     const int64_t start_ns = hd_file_clock();
     const int error =
-        run(arguments_for(job, request, processor, action), named_source(job, request), outputs, &status);
+        run(arguments_for(job, request, processor, action), standard_input(job, request), outputs, &status);
     const clang_output output = {job_adopt(job, &outputs[BITCODE]),
                                  shortened(job, job_adopt(job, &outputs[MESSAGES])),
                                  (const char *)job_adopt(job, &outputs[LAYOUTS]).data,

@@ -110,6 +110,7 @@ static void add_implementation(compile_job *job, const hd_parse_request *request
     hd_parse_request unit = *request;
     unit.path = given->path;
     unit.source = given->source;
+    unit.instance_count = 0;
     LLVMModuleRef whole = job->module;
     front_load_unit(job, &unit, processor_of(given), notes);
     isolate(job, request, given);

@@ -25,7 +25,7 @@ clang_output front_run_clang(compile_job *job, const hd_parse_request *request, 
 void front_check_assembly(compile_job *job, const hd_parse_request *request, const char *processor);
 
 /* Where the headers of Heddle and Clang are. Each ends in a slash. */
-text_list front_system_folders(compile_job *job);
+text_list front_system_folders(compile_job *job, const hd_parse_request *request);
 
 typedef struct parse_inputs {
     LIST(hd_input) list;
@@ -49,6 +49,7 @@ void front_load_unit(compile_job *job, const hd_parse_request *request, const ch
 typedef struct marked_kernel {
     LLVMValueRef function;
     value_list group_size; /* the arguments of HD_GROUP_SIZE */
+    value_list bounds;     /* and of __launch_bounds__ */
     uint64_t specialized;  /* a bit for each parameter */
 } marked_kernel;
 
@@ -91,6 +92,6 @@ const char *front_source_name(LLVMValueRef global);
 bool front_settle_global_writes(compile_job *job, inline_root *kernel, bool drops);
 
 /* Checks a fully inlined kernel. Fills in what it needs, or the refusal. */
-void front_validate(compile_job *job, LLVMValueRef kernel, hd_signature *signature);
+void front_validate(compile_job *job, LLVMValueRef kernel, bool is_cuda, hd_signature *signature);
 
 #endif

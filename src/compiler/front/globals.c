@@ -39,18 +39,6 @@ static unsigned debug_kind(const compile_job *job) {
     return LLVMGetMDKindIDInContext(job->context, "dbg", strlen("dbg"));
 }
 
-/* NULL for a variable that the file only declares. */
-static LLVMMetadataRef debug_entry(const compile_job *job, LLVMValueRef global) {
-    size_t count = 0;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
-    LLVMMetadataRef found = NULL;
-    for (unsigned i = 0; i < count; i++)
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == debug_kind(job))
-            found = LLVMValueMetadataEntriesGetMetadata(entries, i);
-    LLVMDisposeValueMetadataEntries(entries);
-    return found;
-}
-
 /* IR does not tell an unsigned integer from a signed one. */
 static hd_type declared_element(compile_job *job, LLVMValueRef global) {
     static const hd_type_kind integers[] = {
@@ -71,7 +59,7 @@ static hd_type declared_element(compile_job *job, LLVMValueRef global) {
 }
 
 static hd_type element_of(compile_job *job, LLVMValueRef global, const char *record_layouts) {
-    LLVMMetadataRef entry = debug_entry(job, global);
+    LLVMMetadataRef entry = source_global_entry(job, global);
     if (!entry)
         return declared_element(job, global);
     c_type type = c_type_of(
@@ -134,8 +122,8 @@ static void supply(compile_job *job, hd_global *listed, hd_span value) {
     LLVMValueRef global = LLVMAddGlobal(job->module, LLVMTypeOf(bytes), "");
     LLVMSetInitializer(global, bytes);
     LLVMSetAlignment(global, LLVMGetAlignment(old));
-    if (debug_entry(job, old))
-        LLVMGlobalSetMetadata(global, debug_kind(job), debug_entry(job, old));
+    if (source_global_entry(job, old))
+        LLVMGlobalSetMetadata(global, debug_kind(job), source_global_entry(job, old));
     LLVMReplaceAllUsesWith(old, global);
     LLVMDeleteGlobal(old);
     LLVMSetValueName2(global, listed->name, strlen(listed->name));
@@ -152,8 +140,10 @@ global_list front_freeze_globals(compile_job *job, const hd_parse_request *reque
             LIST_PUSH(job, globals, describe(job, global, record_layouts));
     for (uint32_t i = 0; i < request->value_count; i++)
         supply(job, find(job, request->path, globals, request->values[i].name), request->values[i].bytes);
+    /* That is what __constant__ means, and no kernel can change a __device__ variable either. */
+    const bool freezes_all = request->freezes_globals || hd_is_cuda_file(request->path);
     for (LLVMValueRef global = LLVMGetFirstGlobal(job->module); global; global = LLVMGetNextGlobal(global))
-        if (request->freezes_globals && front_is_mutable(global))
+        if (freezes_all && front_is_mutable(global))
             freeze(global);
     return globals;
 }

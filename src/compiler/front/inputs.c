@@ -186,7 +186,7 @@ parse_inputs front_find_inputs(compile_job *job, const hd_parse_request *request
     survey s = {.job = job, .parsed = parsed, .found.is_repeatable = true};
     survey_request(&s, request);
     note_tools(&s);
-    const text_list files = read_rule(job, parsed->dependencies), system = front_system_folders(job);
+    const text_list files = read_rule(job, parsed->dependencies), system = front_system_folders(job, request);
     for (uint32_t i = 0; i < files.count; i++) {
         if (note_names(&s, files.items[i], system))
             note_installed(&s, files.items[i]);

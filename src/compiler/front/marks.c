@@ -1,4 +1,4 @@
-/* HD_KERNEL, HD_GROUP_SIZE and HD_SPECIALIZE reach the IR as Clang's annotations. */
+/* HD_KERNEL, HD_GROUP_SIZE, HD_SPECIALIZE and CUDA's like of them reach the IR as Clang's annotations. */
 #include "compiler/front/front.h"
 
 #include "compiler/ir/map.h"
@@ -73,6 +73,8 @@ kernel_list front_take_marks(compile_job *job) {
         const uint32_t index = map_get(&indices, LLVMGetOperand(annotation, ANNOTATED));
         if (index < kernels.count && is_labelled(annotation, "heddle.group"))
             kernels.items[index].group_size = arguments_of(job, annotation);
+        if (index < kernels.count && is_labelled(annotation, "heddle.bounds"))
+            kernels.items[index].bounds = arguments_of(job, annotation);
     }
     for (LLVMValueRef function = LLVMGetFirstFunction(job->module); function;
          function = LLVMGetNextFunction(function)) {

@@ -1,4 +1,4 @@
-#include "compiler/front/front.h"
+#include "compiler/front/cuda.h"
 
 #include <llvm-c/BitWriter.h>
 
@@ -31,8 +31,13 @@ void front_parse(compile_job *job, hd_span message) {
     parse_notes parsed = {.warnings = "", .record_layouts = "", .is_repeatable = true};
     front_load_unit(job, &request, NULL, &parsed);
     const kernel_list kernels = front_take_marks(job);
+    const bool is_cuda = hd_is_cuda_file(request.path);
+    if (is_cuda)
+        cuda_restore_names(job, &request, kernels);
     front_add_intrinsics(job, &request, kernels, &parsed);
     const global_list globals = front_freeze_globals(job, &request, parsed.record_layouts);
+    if (is_cuda)
+        cuda_warn_of_empty_variables(job, &request, &parsed);
     hd_module module = {.bitcode = write_bitcode(job),
                         .warnings = parsed.warnings,
                         .kernel_count = kernels.count,
@@ -54,7 +59,7 @@ void front_parse(compile_job *job, hd_span message) {
     for (uint32_t i = 0; i < kernels.count; i++) {
         module.kernels[i].refusal = roots[i].refusal;
         if (!roots[i].refusal)
-            front_validate(job, roots[i].function, &module.kernels[i]);
+            front_validate(job, roots[i].function, is_cuda, &module.kernels[i]);
     }
 
     hd_codec writer = hd_codec_writer(&job->reply);

@@ -77,7 +77,7 @@ static void find_refs(signature_reader *reader, const c_type *type, const char *
         refuse(reader,
                "%s%s is a view inside a struct; pass it as a parameter, or declare the field with HD_REF(T)",
                reader->parameter, path);
-    } else if (type->form == C_POINTER) {
+    } else if (type->form == C_POINTER || type->form == C_REFERENCE) {
         refuse(reader,
                "%s%s is a raw pointer, which means nothing on a device; declare the field with HD_REF(T)",
                reader->parameter, path);
@@ -106,6 +106,13 @@ static void read_slot(signature_reader *reader, LLVMMetadataRef node, hd_slot *s
         slot->type = describe(reader, &element);
         slot->type_name = element.name;
         slot->is_const = element.is_const;
+    } else if (type.form == C_REFERENCE) {
+        refuse(reader, "parameter '%s' is a reference, which a launch cannot pass; use a pointer",
+               slot->name);
+    } else if (type.form == C_STRUCT && LLVMDITypeGetFlags(type.node) & LLVMDIFlagTypePassByReference) {
+        refuse(reader,
+               "parameter '%s' has a copy constructor or a destructor, and a launch copies only bytes",
+               slot->name);
     } else if (type.size == 0 || type.size > HD_MAX_ARGUMENT_BYTES) {
         refuse(reader, "parameter '%s' takes %lu bytes, and arguments may take 1 to %d", slot->name,
                type.size, HD_MAX_ARGUMENT_BYTES);
@@ -132,6 +139,10 @@ static void read_names(compile_job *job, LLVMMetadataRef function, hd_slot *slot
     for (uint32_t i = 0; i < variables.count && i < count; i++) {
         const char *name =
             source_operand_text(job, LLVMValueAsMetadata(variables.items[i]), DI_VARIABLE_NAME);
+        /* The parameters of a pack share one name. */
+        for (uint32_t before = 0; name && before < i; before++)
+            if (strcmp(slots[before].name, name) == 0)
+                name = job_text(job, "%s%u", name, i + 1);
         if (name)
             slots[i].name = name;
     }
@@ -190,12 +201,20 @@ static void read_group_size(signature_reader *reader, value_list extents, hd_sig
                HD_MAX_GROUP_THREADS);
 }
 
+static void read_bounds(signature_reader *reader, value_list bounds, hd_signature *signature) {
+    int64_t threads = 0;
+    if (bounds.count > 0 && (!ir_is_constant(bounds.items[0], &threads) || threads < 0))
+        refuse(reader, "__launch_bounds__ takes a number of threads");
+    signature->most_group_threads = threads < HD_MAX_GROUP_THREADS ? (uint32_t)threads : 0;
+}
+
 void front_read_signature(compile_job *job, const marked_kernel *kernel, const char *record_layouts,
                           hd_signature *signature) {
     signature_reader reader = {.job = job, .record_layouts = record_layouts};
     const char *name = job_text(job, "%s", ir_name(kernel->function));
     read_parameters(&reader, kernel, signature);
     read_group_size(&reader, kernel->group_size, signature);
+    read_bounds(&reader, kernel->bounds, signature);
     if (reader.problem)
         *signature =
             (hd_signature){.refusal = source_error(job, kernel->function,

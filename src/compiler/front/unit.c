@@ -1,4 +1,4 @@
-#include "compiler/front/front.h"
+#include "compiler/front/cuda.h"
 
 #include <string.h>
 
@@ -38,4 +38,8 @@ void front_load_unit(compile_job *job, const hd_parse_request *request, const ch
     }
     add_notes(job, notes, &parsed, &inputs);
     job_load_bitcode(job, parsed.bitcode);
+    if (hd_is_cuda_file(request->path)) {
+        cuda_adopt_module(job);
+        cuda_lower_positions(job);
+    }
 }

@@ -1,13 +1,16 @@
 /* Refuses what no device can run, and notes what a kernel needs. Recursion is the inliner's to find. */
-#include "compiler/front/front.h"
+#include "compiler/front/cuda.h"
 
 #include "compiler/ir/intrinsics.h"
 #include "compiler/ir/map.h"
 #include "compiler/ir/source.h"
 
+#include <string.h>
+
 typedef struct validator {
     compile_job *job;
     hd_signature *signature;
+    bool is_cuda;
     LLVMValueRef instruction; /* being checked */
     index_map seen;           /* constants */
 } validator;
@@ -15,7 +18,8 @@ typedef struct validator {
 static void need_group(validator *v, const char *reason) {
     if (reason && !v->signature->group_reason)
         v->signature->group_reason =
-            job_text(v->job, "%s at %s", reason, source_place(v->job, v->instruction));
+            job_text(v->job, "%s at %s", v->is_cuda ? cuda_group_reason(reason) : reason,
+                     source_place(v->job, v->instruction));
 }
 
 static const char *check_constant(validator *v, LLVMValueRef constant, bool in_initializer);
@@ -64,6 +68,9 @@ static const char *check_call(validator *v, LLVMValueRef call) {
         return NULL;
     if (!callee)
         return "call through a function pointer that is not a constant; use a switch instead";
+    /* A header's way to refuse only the kernels that reach something. */
+    if (strcmp(ir_name(callee), "__hd_refuse") == 0 && ir_string(LLVMGetOperand(call, 0)))
+        return job_text(v->job, "%s", ir_string(LLVMGetOperand(call, 0)));
     const intrinsic id = intrinsic_of(call);
     if (id == INTRINSIC_NONE && LLVMGetIntrinsicID(callee) == 0 && !math_function_of(call))
         return job_text(v->job,
@@ -90,8 +97,8 @@ static const char *check_instruction(validator *v, LLVMValueRef instruction) {
     return LLVMIsACallInst(instruction) ? check_call(v, instruction) : NULL;
 }
 
-void front_validate(compile_job *job, LLVMValueRef kernel, hd_signature *signature) {
-    validator v = {.job = job, .signature = signature};
+void front_validate(compile_job *job, LLVMValueRef kernel, bool is_cuda, hd_signature *signature) {
+    validator v = {.job = job, .signature = signature, .is_cuda = is_cuda};
     const value_list body = ir_instructions(job, kernel);
     for (uint32_t i = 0; i < body.count && !signature->refusal; i++) {
         v.instruction = body.items[i];

@@ -36,6 +36,10 @@ bool intrinsic_has(intrinsic id, unsigned trait) {
     return (table[id].traits & trait) != 0;
 }
 
+const char *intrinsic_name(intrinsic id) {
+    return table[id].name;
+}
+
 const char *intrinsic_group_reason(intrinsic id) {
     return table[id].group_reason;
 }

@@ -76,6 +76,7 @@ typedef enum intrinsic { INTRINSIC_NONE, INTRINSICS(INTRINSIC_ID) INTRINSIC_COUN
 /* The intrinsic that `value` calls, if it is such a call. */
 intrinsic intrinsic_of(LLVMValueRef value);
 bool intrinsic_has(intrinsic id, unsigned trait);
+const char *intrinsic_name(intrinsic id);
 const char *intrinsic_group_reason(intrinsic id);
 
 /* Calls the overload for `result`, or for the first argument's type if the result is void. */

@@ -12,7 +12,9 @@
 /* Operands of debug information nodes (llvm/IR/DebugInfoMetadata.h). */
 enum {
     DI_FILE_DIRECTORY = 1,
+    DI_GLOBAL_EXPRESSION = 1,
     DI_SCOPE_PARENT = 1,
+    DI_SCOPE_NAME = 2, /* of a namespace or a type */
     DI_SUBPROGRAM_NAME = 2,
     DI_SUBPROGRAM_TYPE = 4,
     DI_SUBPROGRAM_UNIT = 5,
@@ -22,6 +24,7 @@ enum {
     DI_VARIABLE_TYPE = 3,
     DI_TYPE_BASE = LLVM_VERSION_MAJOR == 19 ? 3 : 5, /* also a function type's list of types */
     DI_TYPE_ELEMENTS = DI_TYPE_BASE + 1,
+    DI_TYPE_IDENTIFIER = DI_TYPE_BASE + 4,
 };
 
 /* Values of the `memory` attribute: two bits for each kind of memory (llvm/Support/ModRef.h). */

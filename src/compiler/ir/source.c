@@ -36,17 +36,21 @@ LLVMMetadataRef source_function_around(compile_job *job, LLVMMetadataRef scope) 
     return scope && LLVMGetMetadataKind(scope) == LLVMDISubprogramMetadataKind ? scope : NULL;
 }
 
-LLVMMetadataRef source_global_variable(compile_job *job, LLVMValueRef global) {
+LLVMMetadataRef source_global_entry(compile_job *job, LLVMValueRef global) {
     const unsigned kind = LLVMGetMDKindIDInContext(job->context, "dbg", strlen("dbg"));
     size_t count = 0;
     LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
-    LLVMMetadataRef variable = NULL;
+    LLVMMetadataRef entry = NULL;
     for (unsigned i = 0; i < count; i++)
         if (LLVMValueMetadataEntriesGetKind(entries, i) == kind)
-            variable =
-                LLVMDIGlobalVariableExpressionGetVariable(LLVMValueMetadataEntriesGetMetadata(entries, i));
+            entry = LLVMValueMetadataEntriesGetMetadata(entries, i);
     LLVMDisposeValueMetadataEntries(entries);
-    return variable;
+    return entry;
+}
+
+LLVMMetadataRef source_global_variable(compile_job *job, LLVMValueRef global) {
+    LLVMMetadataRef entry = source_global_entry(job, global);
+    return entry ? LLVMDIGlobalVariableExpressionGetVariable(entry) : NULL;
 }
 
 typedef struct declaration_search {

@@ -17,6 +17,8 @@ const char *source_operand_text(compile_job *job, LLVMMetadataRef node, unsigned
 
 /* The function that a scope is or lies in, or NULL for a file's scope. */
 LLVMMetadataRef source_function_around(compile_job *job, LLVMMetadataRef scope);
+/* What is attached to a global variable: its description and an expression. Or NULL. */
+LLVMMetadataRef source_global_entry(compile_job *job, LLVMValueRef global);
 /* The description of a global variable, or NULL. */
 LLVMMetadataRef source_global_variable(compile_job *job, LLVMValueRef global);
 /* Of the whole module. */

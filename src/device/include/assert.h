@@ -8,6 +8,6 @@
 #define assert(...) ((__VA_ARGS__) ? (void)0 : __hd_fault("assertion failed: " #__VA_ARGS__))
 #endif
 
-#ifndef static_assert
+#if !defined(static_assert) && !defined(__cplusplus)
 #define static_assert _Static_assert
 #endif

@@ -21,7 +21,7 @@ HD_INLINE_ void *memset(void *to, int byte, size_t size) {
 #define memset(...) __builtin_memset(__VA_ARGS__)
 
 HD_INLINE_ int memcmp(const void *left, const void *right, size_t size) {
-    const unsigned char *a = left, *b = right;
+    const unsigned char *a = (const unsigned char *)left, *b = (const unsigned char *)right;
     for (size_t i = 0; i < size; i++)
         if (a[i] != b[i])
             return a[i] - b[i];
@@ -81,13 +81,13 @@ HD_INLINE_ char *strstr(const char *text, const char *wanted) {
 }
 
 HD_INLINE_ char *strcpy(char *to, const char *from) {
-    return __builtin_memcpy(to, from, strlen(from) + 1);
+    return (char *)__builtin_memcpy(to, from, strlen(from) + 1);
 }
 
 HD_INLINE_ char *strncpy(char *to, const char *from, size_t size) {
     const size_t length = strnlen(from, size);
     __builtin_memset(to + length, 0, size - length);
-    return __builtin_memcpy(to, from, length);
+    return (char *)__builtin_memcpy(to, from, length);
 }
 
 HD_INLINE_ char *strcat(char *to, const char *from) {
