@@ -22,7 +22,7 @@ static _Noreturn void exit_with_usage(int status) {
           "  --chart FILE       draw the cpu device's ratios there, as SVG\n"
           "\n"
           "Without a PART, these run:\n"
-          "  limits kernels launch scaling idle cold warm jobs memory python sim algorithms\n"
+          "  limits kernels launch scaling idle cold warm jobs memory python sim algorithms cu\n"
           "In place of `kernels`, name some:",
           stream);
     for (size_t i = 0; i < bench_workload_count; i++)
@@ -85,7 +85,7 @@ static bool is_among(const char *const *names, const char *name) {
 
 static bool is_for_the_cpu(const char *part) {
     return is_among((const char *[]){"limits", "scaling", "idle", "cold", "warm", "jobs", "memory", "python",
-                                     "sim", NULL},
+                                     "sim", "cu", NULL},
                     part);
 }
 
@@ -146,6 +146,8 @@ static void measure_processor(const bench_plan *plan, const bench_peers *peers, 
         bench_measure_simulator(plan);
     if (is_chosen(parts, "algorithms"))
         bench_measure_algorithms(plan, peers->items[0].state);
+    if (is_chosen(parts, "cu"))
+        bench_measure_cuda_source(plan);
 }
 
 static void measure_card(bench_plan plan, bench_peers *peers, char *const *parts) {

@@ -41,6 +41,7 @@ void bench_measure_warm_starts(const bench_plan *plan, const bench_peers *peers)
 void bench_measure_compile_jobs(const bench_plan *plan);
 void bench_measure_memory(const bench_plan *plan);
 void bench_measure_python(const bench_plan *plan);
+void bench_measure_cuda_source(const bench_plan *plan);
 void bench_measure_simulator(const bench_plan *plan);
 /* On the cpu or on a card. */
 void bench_measure_algorithms(const bench_plan *plan, hd_device *device);

@@ -52,6 +52,8 @@ typedef struct bench_peers {
 
 /* Each appends the peers that it finds. Heddle's `state` is its hd_device. */
 void bench_open_heddle(bench_peers *peers, const char *selector);
+/* The device of the first peer again, for the .cu files. */
+void bench_open_cuda_source(bench_peers *peers);
 void bench_open_opencl(bench_peers *peers);
 /* On the device under Heddle's opencl device. */
 void bench_open_opencl_twin(bench_peers *peers, hd_device *device);

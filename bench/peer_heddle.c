@@ -36,15 +36,15 @@ hd_program *bench_create_program(hd_context *context, const char *kernel, const 
     return program;
 }
 
-static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
-    hd_device *device = peer->state;
-    heddle_task *task = bench_allocate(1, sizeof *task);
+static hd_program *open_file(hd_device *device, const char *path) {
     hd_program *program;
-    if (peer->bundle)
-        HD_CHECK(
-            hd_program_create(hd_device_context(device), &(hd_program_desc){.path = peer->bundle}, &program));
-    else
-        program = bench_create_program(hd_device_context(device), job->workload->name, index_type);
+    HD_CHECK(hd_program_create(hd_device_context(device), &(hd_program_desc){.path = path}, &program));
+    return program;
+}
+
+/* Releases the program. */
+static heddle_task *make_task(hd_device *device, hd_program *program, const bench_job *job) {
+    heddle_task *task = bench_allocate(1, sizeof *task);
     HD_CHECK(hd_kernel_load(device, program, job->workload->name, &task->kernel));
 
     task->stream = hd_device_stream(device);
@@ -56,6 +56,22 @@ static void *prepare(const bench_peer *peer, const bench_job *job, const char *i
         task->args[i] = make_arg(device, &job->args[i], parameter.type);
     }
     HD_RELEASE(program);
+    return task;
+}
+
+static void *prepare(const bench_peer *peer, const bench_job *job, const char *index_type) {
+    hd_device *device = peer->state;
+    if (peer->bundle)
+        return make_task(device, open_file(device, peer->bundle), job);
+    return make_task(device, bench_create_program(hd_device_context(device), job->workload->name, index_type),
+                     job);
+}
+
+static void *prepare_cuda_source(const bench_peer *peer, const bench_job *job, const char *index_type) {
+    (void)index_type;
+    char *path = bench_format("%s/%s.cu", BENCH_KERNEL_FOLDER, job->workload->name);
+    heddle_task *task = make_task(peer->state, open_file(peer->state, path), job);
+    free(path);
     return task;
 }
 
@@ -105,4 +121,9 @@ void bench_open_heddle(bench_peers *peers, const char *selector) {
     *peer = (bench_peer){.kind = &kind, .name = BENCH_HEDDLE, .state = device};
     snprintf(peer->description, sizeof peer->description, "%s, %s, %s, %" PRIu32 " compute units",
              hd_version(), info.selector, info.arch, info.compute_units);
+}
+
+void bench_open_cuda_source(bench_peers *peers) {
+    static const bench_peer_kind kind = {1, {""}, true, prepare_cuda_source, run, fetch, discard, run_burst};
+    peers->items[peers->count++] = (bench_peer){.kind = &kind, .name = ".cu", .state = peers->items[0].state};
 }
