@@ -54,7 +54,7 @@ int main(int argc, char **argv) {
 
     /* Algorithms are queued as launches are, and leave their results on the device. NULL asks for a sum, or
      * for ascending order. */
-    const hd_histogram_desc span = {.lower = HD_ARG(0), .upper = HD_ARG(BINS * BIN_WIDTH)};
+    const hd_histogram_desc span = {.lower = HD_ARG(0.0f), .upper = HD_ARG((float)(BINS * BIN_WIDTH))};
     HD_CHECK(HD_LAUNCH(stream, simulate, HD_RANGE(paths), prices, payoffs));
     HD_CHECK(hd_reduce(stream, sum, payoffs, NULL));
     HD_CHECK(hd_reduce(stream, best, prices, &(hd_reduce_desc){.op = HD_OP_ARGMAX}));

@@ -46,7 +46,9 @@ static hd_status load(hd_device *device, const hd_program_desc *desc, size_t des
         made->program = hd_retain(sibling->program);
     else
         HD_TRY(hd_program_create_sized(hd_device_context(device), desc, desc_size, &made->program));
-    const hd_status status = hd_kernel_load(device, made->program, made->name, &made->kernel);
+    hd_kernel *kernel = NULL;
+    const hd_status status = hd_kernel_load(device, made->program, made->name, &kernel);
+    made->kernel = kernel;
     hd_release(made->program);
     return status;
 }
