@@ -115,6 +115,13 @@ class Vectors(CodeCase):
         text = self.llvm("HD_KERNEL void k(int *sum, const int *x) { hd_atomic_add(sum, x[hd_global_id().x]); }")
         self.assertNotIn("llvm.cttz", text)
 
+    def test_no_update_takes_its_index_straight_from_a_vector(self):
+        for arch in ("x86-64-v2", "x86-64-v3", "x86-64-v4"):
+            with self.subTest(arch=arch):
+                text = self.output("compile", BENCH / "histogram.c", "--emit", "asm", "--group", "256", "--arch", arch)
+                self.assertRegex(text, r"incl\s+\d*\(%\w+,%\w+,4\)")
+                self.assertNotRegex(text, r"pextr[bwd].*\n\s*incl")
+
     def test_gathers_in_a_divergent_loop_get_one_lane(self):
         self.assertNotRegex(self.output("compile", BENCH / "spmv.c", "--emit", "llvm", *V3), r"<\d+ x float>")
 
