@@ -5,7 +5,6 @@
  * linear, a barrier is added where many regions meet, if all threads that get there do so together. */
 #include "compiler/passes/cuts.h"
 
-#include "compiler/analysis/shapes.h"
 #include "compiler/ir/intrinsics.h"
 
 enum { MOST_COPIES = 4 };
@@ -46,6 +45,22 @@ static void note_cut_in(const cut_finder *f, uint32_t block) {
         mark_reachable(f, f->bypassed, elsewhere.items[i], false);
 }
 
+static cut_finder survey(compile_job *job, const shape_analysis *step, const shape_analysis *group) {
+    const uint32_t blocks = step->graph.count;
+    const cut_finder f = {job, *step, *group, NEW(job, bool, blocks), NEW(job, bool, blocks)};
+    for (uint32_t b = 0; b < blocks; b++)
+        for (uint32_t id = step->first_value[b]; id < step->first_value[b + 1]; id++)
+            if (is_cut(&f, b, step->values.items[id]))
+                note_cut_in(&f, b);
+            else if (intrinsic_has(intrinsic_of(step->values.items[id]), TRAIT_WARP))
+                mark_reachable(&f, f.leads_to_meeting, b, true);
+    return f;
+}
+
+const bool *find_bypassed_blocks(compile_job *job, const shape_analysis *step, const shape_analysis *group) {
+    return survey(job, step, group).bypassed;
+}
+
 static bool can_add_barrier(const cut_finder *f, uint32_t block) {
     const flow_graph *graph = &f->step.graph;
     const index_set elsewhere = waiting_at(&f->group.plan, block);
@@ -68,18 +83,10 @@ value_list find_cuts(compile_job *job, uint32_t width) {
     value_list cuts = {0};
     if (!has_barriers(ir_instructions(job, job->thread)))
         return cuts;
-    cut_finder f = {.job = job,
-                    .step = shapes_analyse(job, job->thread, width, NULL),
-                    .group = shapes_analyse(job, job->thread, WHOLE_GROUP, NULL)};
-    const uint32_t blocks = f.step.graph.count, *first_value = f.step.first_value;
-    f.leads_to_meeting = NEW(job, bool, blocks);
-    f.bypassed = NEW(job, bool, blocks);
-    for (uint32_t b = 0; b < blocks; b++)
-        for (uint32_t id = first_value[b]; id < first_value[b + 1]; id++)
-            if (is_cut(&f, b, f.step.values.items[id]))
-                note_cut_in(&f, b);
-            else if (intrinsic_has(intrinsic_of(f.step.values.items[id]), TRAIT_WARP))
-                mark_reachable(&f, f.leads_to_meeting, b, true);
+    const shape_analysis step = shapes_analyse(job, job->thread, width, NULL),
+                         group = shapes_analyse(job, job->thread, WHOLE_GROUP, NULL);
+    const cut_finder f = survey(job, &step, &group);
+    const uint32_t blocks = step.graph.count, *first_value = step.first_value;
 
     index_set *holders = NEW(job, index_set, blocks); /* the regions that hold a block's end */
     holders[0] = set_with(job, holders[0], 0);

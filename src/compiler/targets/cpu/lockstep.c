@@ -8,6 +8,7 @@
 #include "compiler/targets/cpu/cpu.h"
 
 #include "compiler/ir/intrinsics.h"
+#include "compiler/passes/cuts.h"
 
 /* Each loop costs two regions. */
 enum { MOST_LOOPS = 4, LARGEST_LOOP = 300 };
@@ -170,12 +171,13 @@ void cpu_run_loops_in_lockstep(compile_job *job) {
     job_run_llvm(job, "function(loop-mssa(licm)," CFG_CANONICAL_FORM ")");
     const shape_analysis group = shapes_analyse(job, job->thread, WHOLE_GROUP, NULL);
     const shape_analysis step = shapes_analyse(job, job->thread, cpu_likely_width(job), NULL);
+    const bool *bypassed = find_bypassed_blocks(job, &step, &group);
     strided_loop loops[MOST_LOOPS];
     bool stays_if[MOST_LOOPS];
     uint32_t count = 0;
     for (uint32_t b = 0; b < step.graph.count && count < MOST_LOOPS; b++) {
         const cfg_block *header = &step.graph.blocks[b];
-        if (!find_loop(job, &group, &step, b, &loops[count]))
+        if (bypassed[b] || !find_loop(job, &group, &step, b, &loops[count]))
             continue;
         stays_if[count] = header->successors[0] > b && header->successors[0] < header->span_end;
         count += !LLVMIsAPHINode(
