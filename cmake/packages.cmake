@@ -16,9 +16,10 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS "libc6 (>= 2.35)") # for libmvec, which
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "ocl-icd-libopencl1 | libopencl1")
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The libraries, which run algorithms and bundles of kernels with no compiler present.")
 
-# dpkg-shlibdeps finds LLVM, but not Clang, which the compiler starts.
+# dpkg-shlibdeps cannot see Clang, which the compiler starts, and it names LLVM on some runs only.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libheddle-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libheddle1 (= ${PROJECT_VERSION}), libc6-dev, clang-${HEDDLE_LLVM_MAJOR}")
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
+    "libheddle1 (= ${PROJECT_VERSION}), libc6-dev, clang-${HEDDLE_LLVM_MAJOR}, libllvm${HEDDLE_LLVM_MAJOR}")
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The compiler, the heddle command, the headers and the static library.")
 include(CPack)
